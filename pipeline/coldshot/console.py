@@ -1,0 +1,34 @@
+"""Notes and progress bars. Both go to stderr, so that a caller's stdout stays its own."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+LOG_EVERY_SECONDS = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar. A log, which cannot redraw one, gets a line now and then."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(what, total=total)
+        logged = time.monotonic()
+
+        def advance(steps: int) -> None:
+            nonlocal logged
+            bar.advance(task, steps)
+            if bar.disable and time.monotonic() - logged > LOG_EVERY_SECONDS:
+                console.print(bar.make_tasks_table(bar.tasks))
+                logged = time.monotonic()
+
+        yield advance

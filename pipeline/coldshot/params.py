@@ -1,0 +1,118 @@
+"""The shape of params.yaml. Values and defaults live in that file; this module only checks them."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from coldshot.errors import ColdshotError
+from coldshot.files import read_text
+
+Text = Annotated[str, Field(min_length=1)]
+Templates = Text | Annotated[list[Text], Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, str_strip_whitespace=True)
+
+
+class ModelParams(Section):
+    name: Text
+    revision: Text | None = None
+    precision: Literal["fast", "exact"]
+
+
+class PromptParams(Section):
+    templates: Templates
+
+
+class PredictParams(Section):
+    method: Literal["bare", "templates"]
+
+
+class ConfidenceParams(Section):
+    threshold: Annotated[float, Field(ge=0, le=1)]
+
+
+class DatasetParams(Section):
+    images: Text
+    classes: Text | None = None
+    templates: Templates | None = None
+    split: Text | None = None
+    labelled: bool = True
+
+
+class Params(Section):
+    model: ModelParams
+    prompts: PromptParams
+    predict: PredictParams
+    confidence: ConfidenceParams
+    datasets: Annotated[dict[str, DatasetParams], Field(min_length=1)]
+
+    @field_validator("datasets", mode="before")
+    @classmethod
+    def _names_are_safe(cls, datasets: Any) -> Any:
+        # A name becomes a folder, a stage's name and a word in a shell command.
+        names = list(datasets) if isinstance(datasets, dict) else []
+        for name in names:
+            if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
+                raise ValueError(f"the name {name!r} must start with a letter and hold only letters, digits, _ and -")
+        if len({name.lower() for name in names}) < len(names):
+            raise ValueError("two names differ only in case, and would share a folder on macOS and Windows")
+        return datasets
+
+
+def load_params(path: Path) -> Params:
+    if not path.is_file():
+        raise ColdshotError(f"There is no {path} here. Change to a project's folder, or make one with `coldshot init`.")
+    try:
+        return check_params(YAML(typ="safe").load(read_text(path)) or {})
+    except YAMLError as error:
+        raise ColdshotError(f"{path} is not valid YAML: {error}") from None
+
+
+def check_params(values: object) -> Params:
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        faults: dict[str, str] = {}
+        for fault in error.errors():
+            key, known = _follow(fault["loc"])
+            faults.setdefault(key, _explain(fault, known))
+        lines = "".join(f"\n  {key or 'the file'}: {fault}" for key, fault in faults.items())
+        raise ColdshotError(f"params.yaml is not valid:{lines}") from None
+
+
+def _follow(location: tuple[int | str, ...]) -> tuple[str, list[str]]:
+    """The dotted key at a fault's location, without pydantic's names for union members, and that key's siblings."""
+    shape: Any = Params
+    parts, siblings = [], []
+    for part in location:
+        if isinstance(shape, type) and issubclass(shape, Section):
+            siblings = list(shape.model_fields)
+            shape = shape.model_fields[str(part)].annotation if part in siblings else None
+        elif getattr(shape, "__origin__", None) is dict:
+            shape = get_args(shape)[1]
+        else:
+            break
+        parts.append(str(part))
+    return ".".join(parts), siblings
+
+
+def _explain(fault: Any, known: list[str]) -> str:
+    match fault["type"]:
+        case "extra_forbidden":
+            close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, n=1)
+            return f"unknown key; did you mean {close[0]}?" if close else f"unknown key; use one of {', '.join(known)}"
+        case "missing":
+            return "this key is missing"
+        case "model_type":
+            return f"should be a block of keys, not {fault['input']!r}"
+        case "value_error":
+            return str(fault["ctx"]["error"])
+        case _:
+            return f"{fault['msg']}, not {fault['input']!r}"

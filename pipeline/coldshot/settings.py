@@ -1,0 +1,49 @@
+"""Per-machine settings, from COLDSHOT_* variables. None of them changes a result or reruns a stage."""
+
+import os
+from pathlib import Path, PureWindowsPath
+
+from platformdirs import user_cache_path
+
+from coldshot.console import say
+from coldshot.errors import ColdshotError
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("COLDSHOT_CACHE_DIR") or user_cache_path("coldshot", appauthor=False)).expanduser()
+
+
+def pool_location() -> str:
+    return os.environ.get("COLDSHOT_POOL") or str(cache_dir() / "pool")
+
+
+def device() -> str | None:
+    return os.environ.get("COLDSHOT_DEVICE") or None
+
+
+def workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _count("COLDSHOT_WORKERS") or min(cores, 16)
+
+
+def batch_size() -> int | None:
+    return _count("COLDSHOT_BATCH_SIZE")
+
+
+def locate(source: str) -> Path:
+    """Where a path from params.yaml lies on this machine: under COLDSHOT_DATA_ROOT if any tail of it is there."""
+    if root := os.environ.get("COLDSHOT_DATA_ROOT"):
+        written = PureWindowsPath(source)  # splits at either slash, whichever platform wrote the path
+        parts = written.parts[bool(written.anchor) :]
+        for start in range(len(parts)):
+            if (found := Path(root, *parts[start:]).expanduser()).exists():
+                say(f"reading {source} from {found}")
+                return found
+    return Path(source).expanduser()
+
+
+def _count(variable: str) -> int | None:
+    value = os.environ.get(variable, "").strip()
+    if value and not (value.isdecimal() and int(value) > 0):
+        raise ColdshotError(f"{variable} is {value!r}. Set it to a whole number above 0, or unset it.")
+    return int(value) if value else None

@@ -1,0 +1,61 @@
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from coldshot import settings
+from coldshot.errors import ColdshotError
+from coldshot.params import load_params
+
+SHIPPED = Path(__file__).parents[1] / "params.yaml"
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def load(old, new):
+        assert old in SHIPPED.read_text()
+        (tmp_path / "params.yaml").write_bytes(SHIPPED.read_text().replace(old, new).encode())
+        return load_params(tmp_path / "params.yaml")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("precision: fast", "precision: quick", "model.precision: Input should be 'fast' or 'exact', not 'quick'"),
+        ("  precision: fast", "", "model.precision: this key is missing"),
+        ("predict:", "predcit:", "predcit: unknown key; did you mean predict?"),
+        ("split: null", "zzz: 1", "datasets.demo.zzz: unknown key; use one of images, classes"),
+        ("threshold: 0.5", "threshold: 50", "confidence.threshold: .* less than or equal to 1, not 50"),
+        ("threshold: 0.5", "threshold: .nan", "confidence.threshold: "),
+        ("templates: general", "templates: 8", "prompts.templates: .*, not 8"),
+        ("labelled: true", "labelled: no", "datasets.demo.labelled: .*, not 'no'"),
+        ("  demo:", "  ../up:", "datasets: the name '../up' must start with a letter"),
+        ("  demo:", "  Demo: {images: x}\n  demo:", "differ only in case"),
+        ("  demo:", "  other: x\n  demo:", "datasets.other: should be a block of keys"),
+        ("method: templates", "method: bare\n  method: templates", "duplicate key"),
+        ("  method:", "\tmethod:", "not valid YAML"),
+    ],
+)
+def test_a_fault_is_named(edited, old, new, message):
+    with pytest.raises(ColdshotError, match=message):
+        edited(old, new)
+
+
+def test_windows_line_endings_and_whole_numbers(edited):
+    assert edited("\n", "\r\n") == load_params(SHIPPED)
+    assert edited("threshold: 0.5", "threshold: 1").confidence.threshold == 1
+
+
+def test_every_key_has_a_comment():
+    lines = SHIPPED.read_text().splitlines()
+    for above, line in pairwise(lines):
+        if line.strip()[:1].isalpha() and not line.endswith(":"):
+            assert above.strip().startswith("#"), line
+
+
+def test_a_bad_variable_is_named(monkeypatch):
+    monkeypatch.setenv("COLDSHOT_WORKERS", "many")
+    with pytest.raises(ColdshotError, match="COLDSHOT_WORKERS is 'many'"):
+        settings.workers()
