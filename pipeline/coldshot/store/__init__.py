@@ -1,0 +1,1 @@
+"""The vector pool, and the Zarr and Arrow outputs of stages."""

@@ -1,0 +1,93 @@
+"""An embed stage's output: a sharded Zarr v3 array, and a Parquet index that says what each row is."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import zarr
+from numpy.typing import NDArray
+from zarr.codecs import Crc32cCodec, ZstdCodec
+
+from coldshot.errors import ColdshotError, DamagedOutputError
+from coldshot.hashing import hash_file, hash_json
+from coldshot.store.formats import check_version
+from coldshot.store.pool import Shelf
+from coldshot.store.segment import Block, Logits
+from coldshot.store.tables import read_table, require, write_table
+
+STORE_VERSION = 1
+ARRAY, INDEX = "vectors.zarr", "index.parquet"
+CHUNK_ROWS, SHARD_ROWS = 512, 8192
+
+
+def write_vectors(path: Path, shelf: Shelf, block: Block, columns: dict[str, Any]) -> None:
+    """Write a block with the caller's index columns. The same vectors give the same bytes."""
+    write_table(path / INDEX, pa.table({"key": [key.hex() for key in block.keys], **columns, "cut": block.cut}))
+    about = {
+        "version": STORE_VERSION,
+        **shelf._asdict(),
+        "logit_scale": block.logits.scale,
+        "logit_bias": block.logits.bias,
+    }
+    rows, width = block.vectors.shape
+    array = zarr.create_array(
+        path / ARRAY,
+        shape=(rows, width),
+        dtype="float32",
+        chunks=(CHUNK_ROWS, width),
+        shards=(SHARD_ROWS, width),
+        compressors=[ZstdCodec(level=1), Crc32cCodec()],
+        fill_value=np.nan,  # a missing shard reads as the fill value, without an error
+        dimension_names=("row", "feature"),
+        attributes={"coldshot": about | {"checksum": _checksum(path, about)}},
+        overwrite=True,
+    )
+    for start in range(0, rows, SHARD_ROWS):  # a whole shard at a time: writers that share one lose rows
+        array[start : start + SHARD_ROWS] = block.vectors[start : start + SHARD_ROWS]
+
+
+class VectorStore:
+    """Reads a store, checking all that it reads."""
+
+    def __init__(self, path: Path) -> None:
+        require(path)
+        self._path = path
+        try:
+            self._array = zarr.open_array(path / ARRAY, mode="r")
+            about: Any = self._array.attrs.asdict()["coldshot"]
+            check_version(path, about["version"], STORE_VERSION)
+            if about["checksum"] != _checksum(path, about):
+                raise ValueError("the index or the attributes fail their checksum")
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            raise DamagedOutputError(path, error) from None
+        self.index = read_table(path / INDEX)
+        self.shelf = Shelf(about["model"], about["precision"], about["kind"])
+        self.logits = Logits(about["logit_scale"], about["logit_bias"])
+        if len(self.index) != self._array.shape[0]:
+            raise DamagedOutputError(path, "the array and the index differ in length")
+
+    def read(self, start: int = 0, stop: int | None = None) -> NDArray[np.float32]:
+        try:
+            vectors = np.asarray(self._array[start:stop])
+        except (ValueError, RuntimeError, IndexError) as error:
+            raise DamagedOutputError(self._path, error) from None
+        if not np.isfinite(vectors).all():
+            raise DamagedOutputError(self._path, "some of its rows are missing")
+        return vectors
+
+    def blocks(self) -> Iterator[Block]:
+        """Every row, in order, a shard at a time."""
+        for start in range(0, len(self.index), SHARD_ROWS):
+            index = self.index.slice(start, SHARD_ROWS)
+            keys = [bytes.fromhex(key) for key in index["key"].to_pylist()]
+            yield Block(keys, self.read(start, start + SHARD_ROWS), index["cut"].to_numpy(), self.logits)
+
+    def require_same_model(self, other: "VectorStore") -> None:
+        if self.shelf.model != other.shelf.model:
+            raise ColdshotError(f"{self._path} and {other._path} come from different models. Run `dvc repro`.")
+
+
+def _checksum(path: Path, about: dict[str, Any]) -> str:
+    return hash_json([{name: value for name, value in about.items() if name != "checksum"}, hash_file(path / INDEX)])
