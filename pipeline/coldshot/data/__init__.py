@@ -1,0 +1,1 @@
+"""Datasets to a manifest and a class table; image decoding."""

@@ -1,0 +1,53 @@
+import json
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coldshot.errors import ColdshotError
+from coldshot.text.prompts import build_prompts
+from coldshot.text.templates import SETS, fill, read_templates, split_key
+
+
+def test_the_shipped_sets():
+    general, small = (read_templates(SETS[name]) for name in ("general", "small"))
+    assert (len(general), len(set(general)), len(small)) == (80, 80, 8)
+    assert set(small) <= set(general)  # so that going from one to the other reuses vectors
+
+
+@given(st.text() | st.sampled_from(["{}", "{c}", "%s", r"\1", "a, b"]), st.sampled_from(["{}", "{c}", "{label}"]))
+def test_a_name_stays_text(name, slot):
+    assert fill(f"100% {{real}} {slot}, a {slot}.", name) == f"100% {{real}} {name}, a {name}."
+
+
+def test_clip_benchmarks_json(tmp_path):
+    (path := tmp_path / "all.json").write_text(json.dumps({"pets": ["a pet {c}"], "imagenet1k": ["a {c}"]}))
+    assert read_templates(path, dataset="pets") == read_templates(path, "pets") == ["a pet {c}"]
+    assert read_templates(path, dataset="main") == ["a {c}"]
+    assert (split_key("a#b/all.json#pets"), split_key("a#b.txt")) == (("a#b/all.json", "pets"), ("a#b.txt", None))
+    with pytest.raises(ColdshotError, match="Choose one of 'pets', 'imagenet1k'"):
+        read_templates(path, "cars")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.txt", "a {}\n\na {name}", "Template 3 of .*'a {name}', has no place"),
+        ("t.txt", "\n", "no templates"),
+        ("t.json", '{"a": ["{c}"], "b": ["{c}"]}', "Choose one of 'a', 'b'"),
+        ("t.json", "[1]", "a list of templates"),
+        ("t.json", "[", "not valid JSON"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ColdshotError, match=message):
+        read_templates(tmp_path / name)
+
+
+def test_prompts_go_template_by_template():
+    prompts = build_prompts(pa.table({"name": ["cat", "dog"]}), ["a {}", "the {}"]).to_pydict()
+    assert prompts["text"] == ["cat", "dog", "a cat", "a dog", "the cat", "the dog"]
+    assert prompts["method"] == ["bare"] * 2 + ["templates"] * 4
+    assert prompts["class_index"] == [0, 1] * 3
