@@ -1,0 +1,10 @@
+"""The views of an image that get a vector each."""
+
+from enum import StrEnum
+
+
+class View(StrEnum):
+    """A value is part of its vectors' keys, so a changed recipe needs a new value."""
+
+    RAW = "raw"  # the checkpoint's own preprocessing
+    FLIPPED = "flipped"  # that, then mirrored left to right
