@@ -1,0 +1,54 @@
+"""The `coldshot` command. Each subcommand imports its own work, so that --help answers at once."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldshot import layout
+from coldshot.errors import plain_errors
+
+app = typer.Typer(
+    help="Label images with CLIP-like models, encoding each image and text once.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the project.")],
+    images: Annotated[
+        Path, typer.Option(help="A folder (splits, class folders, or flat and unlabelled), or a Parquet file.")
+    ],
+    classes: Annotated[
+        Path | None, typer.Option(help="One name a line, or a table with the columns id and name.")
+    ] = None,
+    templates: Annotated[
+        str | None, typer.Option(help="general, small, a file with one a line, or CLIP_benchmark's FILE.json#KEY.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
+    name: Annotated[str, typer.Option(help="The dataset's name in params.yaml and under results/.")] = "main",
+    unlabelled: Annotated[bool, typer.Option("--unlabelled", help="The subfolders are not classes.")] = False,
+) -> None:
+    """Make a project, with git and DVC, for your own images."""
+    from coldshot.scaffold import init_project
+
+    with plain_errors():
+        init_project(
+            folder, name=name, images=images, classes=classes, templates=templates, model=model, labelled=not unlabelled
+        )
+    print(f"Made a project in {folder}. Next:\n\n  cd {shlex.quote(str(folder))}\n  dvc repro\n  coldshot results")
+
+
+@app.command()
+def results() -> None:
+    """Print the results of the project in this folder, and where they are."""
+    from coldshot.params import load_params
+    from coldshot.report.summary import print_summary
+
+    with plain_errors():
+        for name in load_params(layout.PARAMS).datasets:
+            print_summary(layout.DatasetPaths(name))

@@ -1,0 +1,61 @@
+"""The embed stages: from the pool and the model to a self-contained store."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from coldshot import settings
+from coldshot.console import say
+from coldshot.data.datasets import open_source
+from coldshot.data.manifest import images_to_label
+from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.pooled import PooledModel
+from coldshot.encoders.views import View
+from coldshot.errors import ColdshotError, some
+from coldshot.layout import UNDECODABLE
+from coldshot.store.pool import Pool
+from coldshot.store.refill import refill
+from coldshot.store.tables import write_table
+from coldshot.store.vectors import write_vectors
+
+VIEWS = (View.RAW, View.FLIPPED)
+SKIPPED = pa.schema({"sha256": pa.string(), "reason": pa.string()})
+
+
+def embed_images(manifest: pa.Table, source: str, checkpoint: Checkpoint, precision: str, output: Path) -> None:
+    """Store each view of each distinct image to label. The source is opened only if the pool lacks a vector."""
+
+    def read(wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        return open_source(settings.locate(source)).read(wanted)
+
+    paths = images_to_label(manifest)
+    model = _model(checkpoint, precision, output)
+    done = model.images(paths, VIEWS, read)
+    if done.skipped:
+        reasons = some(f"{paths[sha256]}: {reason}" for sha256, reason in done.skipped.items())
+        if 2 * len(done.skipped) > len(paths):
+            raise ColdshotError(f"Most of the images in {source} do not decode: {reasons}.")
+        say(f"{len(done.skipped)} skipped: {reasons}")
+
+    good = [sha256 for sha256 in paths if sha256 not in done.skipped]
+    columns = {"sha256": good * len(VIEWS), "view": [view.value for view in VIEWS for _ in good]}
+    write_vectors(output, model.image_shelf, done.block, columns)
+    skipped = [{"sha256": sha256, "reason": reason} for sha256, reason in sorted(done.skipped.items())]
+    write_table(output / UNDECODABLE, pa.Table.from_pylist(skipped, SKIPPED))
+    print(f"{output}: {done.work}")
+
+
+def embed_texts(texts: pa.Table, checkpoint: Checkpoint, precision: str, output: Path) -> None:
+    """Store each distinct value of a table's `text` column."""
+    distinct = list(dict.fromkeys(texts["text"].to_pylist()))
+    model = _model(checkpoint, precision, output)
+    done = model.texts(distinct)
+    write_vectors(output, model.text_shelf, done.block, {"text": distinct})
+    print(f"{output}: {done.work}")
+
+
+def _model(checkpoint: Checkpoint, precision: str, output: Path) -> PooledModel:
+    pool = Pool()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    return PooledModel(checkpoint, precision, pool, scratch=output.parent, refill=lambda: refill(pool, output))

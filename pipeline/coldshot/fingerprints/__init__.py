@@ -1,0 +1,1 @@
+"""Small files that stand in, for DVC, for what it cannot watch."""

@@ -1,0 +1,1 @@
+"""Pure functions from arrays to arrays: no I/O, no model, no params."""

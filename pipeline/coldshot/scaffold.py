@@ -1,0 +1,108 @@
+"""`coldshot init`: a project for a user's own images."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from coldshot import layout
+from coldshot.data.class_file import read_class_file
+from coldshot.data.datasets import open_source
+from coldshot.errors import ColdshotError, some
+from coldshot.params import check_params
+from coldshot.text.templates import SETS, read_templates, split_key
+
+COPIED = ("dvc.yaml", ".dvc/config", ".dvc/.gitignore")
+APPENDED = (".gitignore", ".gitattributes", ".dvcignore")
+
+
+def project_files() -> Path:
+    """The checkout's own pipeline files: a wheel carries them, and an editable install has them above it."""
+    package = Path(__file__).parent
+    return package / "_project" if (package / "_project").is_dir() else package.parents[1]
+
+
+def init_project(
+    folder: Path,
+    *,
+    name: str,
+    images: Path,
+    classes: Path | None = None,
+    templates: str | None = None,
+    model: str | None = None,
+    labelled: bool = True,
+) -> None:
+    """Check the arguments, and only then write: a mistake leaves nothing behind."""
+    origin = project_files()
+    scripts = [script.relative_to(origin).as_posix() for script in sorted((origin / layout.STAGES).glob("*.py"))]
+    written = [*COPIED, *scripts, layout.PARAMS.name]
+    # DVC empties a stage's output folder, so a user's own folder of that name is in the way too.
+    if taken := [file for file in (*written, layout.FINGERPRINTS.name) if (folder / file).exists()]:
+        raise ColdshotError(f"{folder} already has {some(taken, 3)}. Choose a new folder, or edit its params.yaml.")
+    if shutil.which("git") is None:
+        raise ColdshotError("DVC needs git, which is not on PATH. Install git.")
+
+    images = _existing(images, "--images")
+    open_source(images)
+    if folder.resolve().is_relative_to(images.resolve()):
+        raise ColdshotError(f"{folder} is inside the images' folder. Put the project beside it.")
+    yaml = YAML()
+    yaml.width = 4096
+    yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
+    params = yaml.load(origin / layout.PARAMS)
+    _, dataset = params["datasets"].popitem()
+    params["datasets"][name] = dataset
+    dataset.update(images=str(images), labelled=labelled)
+    if classes:
+        dataset["classes"] = str(classes := _existing(classes, "--classes"))
+        read_class_file(classes)
+    if templates:
+        params["prompts"]["templates"] = _templates(templates, name)
+    if model:
+        is_folder = Path(model).expanduser().exists() or Path(model).is_absolute()
+        params["model"]["name"] = str(_existing(Path(model), "--model")) if is_folder else model
+    check_params(params)
+
+    for file in (*COPIED, *scripts):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(origin / file, folder / file)
+    for file in APPENDED:
+        with (folder / file).open("ab") as existing:
+            existing.write(b"\n" * bool(existing.tell()) + (origin / file).read_bytes())
+    yaml.dump(params, folder / layout.PARAMS)
+    if not (folder / ".git").exists():
+        _first_commit(folder, [*written, *APPENDED])
+
+
+def _existing(path: Path, flag: str) -> Path:
+    """Absolute, with links kept: a link is often the stable name of data that moves."""
+    path = path.expanduser().absolute()
+    if not path.exists():
+        raise ColdshotError(f"{flag} is {path}, which does not exist.")
+    return path.resolve() if ".." in path.parts else path
+
+
+def _templates(templates: str, dataset: str) -> str:
+    if templates in SETS:
+        return templates
+    file, key = split_key(templates)
+    path = _existing(Path(file), f"--templates, which may also be {' or '.join(SETS)},")
+    read_templates(path, key, dataset)
+    return f"{path}#{key}" if key else str(path)
+
+
+def _first_commit(folder: Path, files: list[str]) -> None:
+    """`dvc exp` needs a commit to start from, even where git does not know the user yet."""
+
+    def git(*arguments: str, check: bool = True) -> str:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+        if check and done.returncode:
+            raise ColdshotError(f"The project's files are in {folder}, but git failed: {done.stderr.strip()}")
+        return done.stdout.strip()
+
+    git("init")
+    git("add", "--force", "--", *files)
+    fallbacks = {"user.name": "coldshot", "user.email": "coldshot@localhost"}
+    identity = [f"{key}={git('config', key, check=False) or value}" for key, value in fallbacks.items()]
+    git("-c", identity[0], "-c", identity[1], "commit", "--message", "Start a coldshot project")

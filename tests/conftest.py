@@ -1,0 +1,56 @@
+import os
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from projects import Project
+from samples import half_a_jpeg, write_images
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+for variable in [name for name in os.environ if name.startswith("COLDSHOT_")]:
+    del os.environ[variable]
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("COLDSHOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """A function from a family and a seed to a checkpoint's folder, which the tests share and must not change."""
+    from tiny_models import save_tiny_model
+
+    return cache(lambda family, seed=0: save_tiny_model(tmp_path_factory.mktemp("model"), family, seed))
+
+
+@pytest.fixture(scope="session")
+def first_run(tmp_path_factory, tiny_model):
+    """A project after one `dvc repro`: 3 classes, 2 templates, 6 test images, and half a JPEG among them."""
+    project = Project(tmp_path_factory.mktemp("home"))
+    paths = [f"{split}/{label}/{n}.png" for split in ("train", "test") for label in ("cat", "dog", "owl") for n in "01"]
+    write_images(project.home / "images", *paths)
+    (project.home / "images/test/cat/00.jpg").write_bytes(half_a_jpeg())
+    (project.home / "templates.txt").write_text("a photo of a {}.\nthe {c} outdoors\n")
+    project.init("--images", "images", "--model", tiny_model("siglip2"))
+    # Relative, so that a copy of the home has its own.
+    project.set("datasets.main.images", "../images")
+    project.set("prompts.templates", "../templates.txt")
+    project.set("model.precision", "exact")
+    return project, project.repro()
+
+
+@pytest.fixture
+def project(first_run, tmp_path):
+    return first_run[0].copy_to(tmp_path)

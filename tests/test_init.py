@@ -1,0 +1,83 @@
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from coldshot.params import load_params
+from projects import Project
+from samples import write_images
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def user(tmp_path):
+    write_images(tmp_path / "my images", "cat/a.png", "dog/b.png")
+    (tmp_path / "classes.txt").write_text("cat\ndog\n")
+    (tmp_path / "prompts.json").write_text('{"pets": ["a pet {c}"], "cars": ["a {c} car"]}')
+    return Project(tmp_path)
+
+
+def assert_runs_the_checkouts_pipeline(root):
+    for file in [CHECKOUT / "dvc.yaml", *(CHECKOUT / "stages").glob("*.py")]:
+        assert (root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
+
+
+def test_a_project_has_the_pipeline_absolute_paths_and_a_first_commit(user):
+    user.init("--images", "my images", "--classes", "classes.txt", "--templates", "prompts.json#pets", "--name", "no")
+    assert_runs_the_checkouts_pipeline(user.root)
+    params = load_params(user.root / "params.yaml")
+    assert list(params.datasets) == ["no"]
+    assert params.datasets["no"].images == str(user.home / "my images")
+    assert params.datasets["no"].classes == str(user.home / "classes.txt")
+    assert params.prompts.templates == f"{user.home / 'prompts.json'}#pets"
+    assert params.model == load_params(CHECKOUT / "params.yaml").model
+
+    def comments(root):
+        return [line.strip() for line in (root / "params.yaml").read_text().splitlines() if line.strip()[:1] == "#"]
+
+    assert comments(user.root) == comments(CHECKOUT)
+    assert user.run("git", "status", "--porcelain").output == ""
+    for setting in ("core.analytics", "core.check_update"):
+        assert user.run("dvc", "config", setting).output.strip() == "false"
+
+
+def test_an_existing_repository_keeps_its_files_and_its_history(user):
+    user.run("git", "init", "project", cwd=user.home)
+    (user.root / ".gitignore").write_text("secret")
+    user.init("--images", "my images")
+    assert {"secret", "/cache/"} <= set((user.root / ".gitignore").read_text().splitlines())
+    user.run("git", "rev-parse", "HEAD", fails=True)
+
+    user.set("confidence.threshold", 0.9)
+    assert "already has" in user.init("--images", "my images", fails=True).output
+    assert load_params(user.root / "params.yaml").confidence.threshold == 0.9
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--images", "nowhere"], "nowhere, which does not exist"),
+        (["--images", "classes.txt"], "neither a folder of images nor a .parquet file"),
+        (["--images", "my images", "--templates", "classes.txt"], "has no place for the class name"),
+        (["--images", "my images", "--templates", "smal"], "may also be general or small"),
+        (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
+        (["--images", "."], "inside the images' folder"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing(user, flags, message):
+    assert message in user.init(*flags, fails=True).output
+    assert not user.root.exists()
+
+
+def test_the_wheel_has_one_top_level_name_and_makes_the_same_project(user):
+    user.run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", user.home / "dist", cwd=CHECKOUT)
+    [wheel] = (user.home / "dist").iterdir()
+    shutil.unpack_archive(wheel, user.home / "site", "zip")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name} == {"coldshot"}
+        assert "coldshot/text/sets/general.txt" in archive.namelist()
+    user.init("--images", "my images", PYTHONPATH=user.home / "site")
+    assert_runs_the_checkouts_pipeline(user.root)

@@ -1,0 +1,38 @@
+"""The rules that keep stages apart."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+from coldshot.fingerprints.code import PACKAGE, code_fingerprint
+
+STAGES = Path(__file__).parents[1] / "stages"
+
+
+def test_methods_import_only_each_other():
+    for file in (PACKAGE / "methods").glob("*.py"):
+        modules = [node.module for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.ImportFrom)]
+        assert [m for m in modules if m.startswith("coldshot") and not m.startswith("coldshot.methods")] == []
+
+
+def test_imports_are_absolute_since_fingerprints_follow_no_others():
+    nodes = [node for file in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(file.read_text()))]
+    assert not [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.level]
+
+
+@pytest.mark.parametrize(
+    ("stage", "reads", "spares"),
+    [
+        ("manifest", "data.parquet", ("methods", "report", "text", "encoders")),
+        ("prompts", "data.names", ("methods", "report", "encoders")),
+        ("embed_images", "encoders.reference", ("methods", "report", "text")),
+        ("embed_prompts", "encoders.text_rules", ("methods", "report")),
+        ("classify", "methods.zero_shot", ("report", "data", "encoders.reference")),
+        ("evaluate", "report.metrics", ("methods", "data", "encoders")),
+    ],
+)
+def test_a_stage_depends_on_its_own_code_and_not_on_the_rest(stage, reads, spares):
+    modules = [name.removeprefix("coldshot.") for name in code_fingerprint(STAGES / f"{stage}.py")]
+    assert reads in modules
+    assert [name for name in modules if name.startswith(spares)] == []
