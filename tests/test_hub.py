@@ -73,7 +73,9 @@ def test_a_moving_branch_is_followed_and_a_revision_holds_it(project, hub, tmp_p
     assert project.repro(HF_HUB_OFFLINE=1).stages == {"inputs"}
 
     project.set("model.revision", FIRST)
-    assert project.repro(torch=False).stages == rerun
+    run = project.repro(torch=False)
+    assert run.stages == rerun
+    assert "Fetching" not in run.output
 
     # A machine without the model downloads it only once there is something to encode.
     empty = tmp_path_factory.mktemp("empty")

@@ -113,11 +113,18 @@ def _download(name: str, revision: str | None) -> Path:
     if not _is_hub_name(name):
         raise ColdshotError(f"The model {name} is neither a folder nor a name on the Hugging Face Hub.")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class OnlyIfSlow(tqdm):
+        """The Hub's client draws a bar even when it has every file."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"delay": 2, "leave": False})
 
     for weights in WEIGHTS:
-        patterns = [*CONFIGS, *VOCABULARY, *weights]
+        files: dict[str, Any] = {"allow_patterns": [*CONFIGS, *VOCABULARY, *weights], "ignore_patterns": "*/*"}
         try:
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+            folder = Path(snapshot_download(name, revision=revision, tqdm_class=OnlyIfSlow, **files))
         except Exception as error:  # the Hub's client raises its own errors and its HTTP library's
             cause = str(error).strip().split("\n")[0]
             raise ColdshotError(
