@@ -23,7 +23,7 @@ EUROSAT = {
     "SeaLake": "sea or lake",
 }
 # The places, in OpenAI's list of 80, of the 7 that they found to do as well on ImageNet.
-OPENAI_7 = (73, 7, 44, 49, 35, 67, 64)
+OPENAI_7 = (73, 7, 44, 69, 35, 67, 64)
 
 
 def class_file(data: Path, dataset: str, work: Path) -> list[str]:
