@@ -1,0 +1,1 @@
+"""WordNet's nouns, and the place of each class among them."""
