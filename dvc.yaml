@@ -2,7 +2,7 @@
 # and the other stages depend on those. A dataset's optional params reach its stages the same way.
 stages:
   inputs:
-    desc: Check params.yaml, and fingerprint the images, class lists, templates, model and code
+    desc: Check params.yaml, and fingerprint the images, class lists, templates, hierarchies, model and code
     cmd: python stages/inputs.py
     always_changed: true
     outs:
@@ -31,6 +31,8 @@ stages:
         - fingerprints/code/prompts.json
         - fingerprints/datasets/${key}/classes.json
         - fingerprints/datasets/${key}/templates.json
+        - fingerprints/datasets/${key}/hierarchy.json
+        - fingerprints/wordnet.json
         - cache/${key}/labels.parquet
       outs:
         - cache/${key}/classes.parquet
@@ -39,7 +41,7 @@ stages:
   embed_images:
     foreach: ${datasets}
     do:
-      desc: Encode the images to label, raw and flipped, unless the pool has them
+      desc: Encode the images to label, in each view, unless the pool has them
       cmd: python stages/embed_images.py ${key}
       deps:
         - fingerprints/code/embed_images.json
@@ -47,6 +49,7 @@ stages:
         - cache/${key}/manifest.parquet
       params:
         - model.precision
+        - confidence.views
         - datasets.${key}.images
       outs:
         - cache/${key}/image_vectors
@@ -65,18 +68,99 @@ stages:
       outs:
         - cache/${key}/prompt_vectors
 
+  wordnet:
+    foreach: ${datasets}
+    do:
+      desc: Find each class in WordNet, or in the hierarchy file
+      cmd: python stages/wordnet.py ${key}
+      deps:
+        - fingerprints/code/wordnet.json
+        - fingerprints/wordnet.json
+        - fingerprints/datasets/${key}/hierarchy.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+      params:
+        - hierarchy.enabled
+      outs:
+        - cache/${key}/relatives.parquet
+        - results/${key}/senses.csv
+
+  embed_wordnet:
+    foreach: ${datasets}
+    do:
+      desc: Join the names to their parents, and encode those phrases, unless the pool has them
+      cmd: python stages/embed_wordnet.py ${key}
+      deps:
+        - fingerprints/code/embed_wordnet.json
+        - fingerprints/model.json
+        - fingerprints/datasets/${key}/templates.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/relatives.parquet
+      params:
+        - model.precision
+        - hierarchy.blend_template
+        - hierarchy.phrase
+        - hierarchy.max_children
+        - hierarchy.abstract
+        - hierarchy.prune
+      outs:
+        - cache/${key}/wordnet_vectors
+
   classify:
     foreach: ${datasets}
     do:
-      desc: Rank the classes for each image, by bare names and by templates
+      desc: Rank the classes for each image, by bare names, by all templates and by each one
       cmd: python stages/classify.py ${key}
       deps:
         - fingerprints/code/classify.json
         - cache/${key}/prompts.parquet
         - cache/${key}/prompt_vectors
         - cache/${key}/image_vectors
+      params:
+        - prompts.ensemble
       outs:
         - cache/${key}/rankings.parquet
+        - cache/${key}/votes.parquet
+
+  confidence:
+    foreach: ${datasets}
+    do:
+      desc: Flag the images whose class changes with the templates or the view
+      cmd: python stages/confidence.py ${key}
+      deps:
+        - fingerprints/code/confidence.json
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/image_vectors
+      params:
+        - prompts.ensemble
+        - confidence.template_sets
+        - confidence.views
+      outs:
+        - cache/${key}/flags.parquet
+
+  rerank:
+    foreach: ${datasets}
+    do:
+      desc: Re-rank the flagged images' best classes by their parents and children
+      cmd: python stages/rerank.py ${key}
+      deps:
+        - fingerprints/code/rerank.json
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/image_vectors
+        - cache/${key}/wordnet_vectors
+        - cache/${key}/rankings.parquet
+        - cache/${key}/flags.parquet
+      params:
+        - prompts.ensemble
+        - hierarchy.top_k
+        - hierarchy.top_down
+        - hierarchy.bottom_up
+        - hierarchy.blend
+      outs:
+        - cache/${key}/reranked.parquet
 
   evaluate:
     foreach: ${datasets}
@@ -89,14 +173,35 @@ stages:
         - cache/${key}/classes.parquet
         - cache/${key}/image_vectors/skipped.parquet
         - cache/${key}/rankings.parquet
+        - cache/${key}/votes.parquet
+        - cache/${key}/flags.parquet
+        - cache/${key}/reranked.parquet
       params:
         - predict.method
         - confidence.threshold
+        - confidence.abstain
       outs:
         - results/${key}/predictions.csv
         - results/${key}/predictions.parquet
+        - results/${key}/confidence.csv
+        - results/${key}/failures.csv
         - results/${key}/skipped.csv
         - results/${key}/duplicates.csv
       metrics:
         - results/${key}/metrics.json:
             cache: false
+      plots:
+        - results/${key}/risk_coverage.csv:
+            template: plots/by_score.json
+            title: "${key}: risk against coverage"
+            x: coverage
+            y: risk
+            x_label: images kept, surest first (%)
+            y_label: wrong among them (%)
+        - results/${key}/roc.csv:
+            template: plots/by_score.json
+            title: "${key}: ROC"
+            x: wrong_kept
+            y: right_kept
+            x_label: wrong answers kept (%)
+            y_label: right answers kept (%)

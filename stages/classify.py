@@ -1,10 +1,13 @@
-"""Rank the classes for each image, by bare names and by templates."""
+"""Rank the classes for each image, by bare names, by all templates and by each one."""
 
-from coldshot.classification import rank_classes
+from coldshot.classification import rank_classes, template_votes
+from coldshot.layout import PARAMS
+from coldshot.params import load_params
 from coldshot.stage import dataset_stage
-from coldshot.store.tables import read_table, write_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.tables import write_table
+from coldshot.stored import open_vectors
 
 with dataset_stage() as paths:
-    texts, images = VectorStore(paths.prompt_vectors), VectorStore(paths.image_vectors)
-    write_table(paths.rankings, rank_classes(read_table(paths.prompts), texts, images))
+    prompts, images = open_vectors(paths, load_params(PARAMS).prompts.ensemble)
+    write_table(paths.rankings, rank_classes(prompts, images))
+    write_table(paths.votes, template_votes(prompts, images))

@@ -1,4 +1,4 @@
-"""Store the vectors of a dataset's images, raw and flipped."""
+"""Store the vectors of a dataset's images, raw and in each view that the confidence tests use."""
 
 from coldshot.embedding import embed_images
 from coldshot.encoders.checkpoint import Checkpoint
@@ -11,5 +11,5 @@ from coldshot.store.tables import read_table
 with dataset_stage() as paths:
     params = load_params(PARAMS)
     checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))
-    source = params.datasets[paths.name].images
-    embed_images(read_table(paths.manifest), source, checkpoint, params.model.precision, paths.image_vectors)
+    source, views = params.datasets[paths.name].images, params.confidence.views
+    embed_images(read_table(paths.manifest), source, views, checkpoint, params.model.precision, paths.image_vectors)

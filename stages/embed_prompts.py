@@ -1,6 +1,6 @@
 """Store the vectors of a dataset's prompts."""
 
-from coldshot.embedding import embed_texts
+from coldshot.embedding import stage_model, store_texts
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.files import read_json
 from coldshot.layout import MODEL_FINGERPRINT, PARAMS
@@ -10,4 +10,5 @@ from coldshot.store.tables import read_table
 
 with dataset_stage() as paths:
     checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))
-    embed_texts(read_table(paths.prompts), checkpoint, load_params(PARAMS).model.precision, paths.prompt_vectors)
+    model = stage_model(checkpoint, load_params(PARAMS).model.precision, paths.prompt_vectors)
+    store_texts(model, read_table(paths.prompts)["text"].to_pylist(), paths.prompt_vectors)

@@ -1,14 +1,17 @@
-"""Small made-up images and vectors."""
+"""Small made-up images, vectors and WordNets."""
 
 import io
 import zlib
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from coldshot.params import load_params
 from coldshot.store.pool import Shelf
 from coldshot.store.segment import Block, Logits
 
+DEFAULTS = load_params(Path(__file__).parents[1] / "params.yaml")
 SHELF = Shelf("model", "exact", "images")
 
 
@@ -52,3 +55,17 @@ def flip_a_byte(path, at=0.5):
     data[int(len(data) * at)] ^= 0x10
     path.chmod(0o644)
     path.write_bytes(data)
+
+
+def write_wordnet(folder, parents):
+    """A database in Princeton's format, from each noun's parent. A noun's id is the place of its line."""
+    folder.mkdir(parents=True)
+    for part in ("noun", "verb", "adj", "adv"):
+        for name in (f"data.{part}", f"index.{part}", f"{part}.exc"):
+            (folder / name).touch()
+    ids = {name: f"{100 * number:08d}" for number, name in enumerate(parents)}
+    links = {name: f"001 @ {ids[parent]} n 0000" if parent else "000" for name, parent in parents.items()}
+    lines = [f"{ids[name]} 03 n 01 {name} 0 {links[name]} | a gloss".ljust(99) for name in parents]
+    (folder / "data.noun").write_text("\n".join(lines) + "\n", newline="\n")
+    (folder / "index.noun").write_text("".join(f"{name} n 1 0 1 0 {ids[name]}\n" for name in parents))
+    return folder

@@ -68,9 +68,8 @@ def test_a_datasets_own_names_serve_and_are_matched_before_numbers(classes):
     assert classes({"0": "tabby_cat", "1": "dog"}, "dog\ntabby cat") == [("1", "dog"), ("0", "tabby cat")]
 
 
-def test_namesakes_stay_apart_and_are_reported(classes, capsys):
+def test_namesakes_stay_apart(classes):
     assert classes("0 1", "missile\nmissile") == [("0", "missile"), ("1", "missile")]
-    assert "More than one class is named 'missile'" in capsys.readouterr().err
     assert classes("", "crane\ncrane") == [("crane", "crane"), ("crane (2)", "crane")]
 
 

@@ -63,7 +63,17 @@ def hub(tiny_model, tmp_path_factory, monkeypatch):
 
 
 def test_a_moving_branch_is_followed_and_a_revision_holds_it(project, hub, tmp_path_factory):
-    rerun = {"inputs", "embed_images@main", "embed_prompts@main", "classify@main", "evaluate@main"}
+    rerun = {
+        "embed_images",
+        "embed_prompts",
+        "wordnet",
+        "embed_wordnet",
+        "classify",
+        "confidence",
+        "rerank",
+        "evaluate",
+    }
+    rerun = {"inputs", *(f"{stage}@main" for stage in rerun)}
     project.set("model.name", "acme/tiny")
     assert project.repro(torch=False).work("image") == (0, 12)  # the same files as the folder had
 

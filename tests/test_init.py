@@ -21,7 +21,7 @@ def user(tmp_path):
 
 
 def assert_runs_the_checkouts_pipeline(root):
-    for file in [CHECKOUT / "dvc.yaml", *(CHECKOUT / "stages").glob("*.py")]:
+    for file in [CHECKOUT / "dvc.yaml", CHECKOUT / "plots/by_score.json", *(CHECKOUT / "stages").glob("*.py")]:
         assert (root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
 
 
@@ -64,6 +64,8 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
         (["--images", "my images", "--templates", "classes.txt"], "has no place for the class name"),
         (["--images", "my images", "--templates", "smal"], "may also be general or small"),
         (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
+        (["--images", "my images", "--classes", "imagnet"], "may also be imagenet or"),
+        (["--images", "my images", "--hierarchy", "classes.txt"], "needs a header with the column `class`"),
         (["--images", "."], "inside the images' folder"),
     ],
 )
@@ -78,6 +80,7 @@ def test_the_wheel_has_one_top_level_name_and_makes_the_same_project(user):
     shutil.unpack_archive(wheel, user.home / "site", "zip")
     with zipfile.ZipFile(wheel) as archive:
         assert {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name} == {"coldshot"}
-        assert "coldshot/text/sets/general.txt" in archive.namelist()
+        data = ("text/sets/general.txt", "text/wordnet/nouns.parquet", "text/wordnet/LICENSE", "presets/imagenet.csv")
+        assert {f"coldshot/{file}" for file in data} < set(archive.namelist())
     user.init("--images", "my images", PYTHONPATH=user.home / "site")
     assert_runs_the_checkouts_pipeline(user.root)

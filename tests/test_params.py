@@ -35,6 +35,12 @@ def edited(tmp_path):
         ("  demo:", "  Demo: {images: x}\n  demo:", "differ only in case"),
         ("  demo:", "  other: x\n  demo:", "datasets.other: should be a block of keys"),
         ("method: templates", "method: bare\n  method: templates", "duplicate key"),
+        ("method: templates", "method: best", "predict.method: should be one of bare, templates, hierarchy,"),
+        ("views: [flipped]", "views: [raw]", "confidence.views: should be one of flipped, .*, not 'raw'"),
+        ("template_sets: null", "template_sets: 1", "confidence.template_sets: .* greater than or equal to 2"),
+        ("top_k: 5", "top_k: 0", "hierarchy.top_k: .* greater than or equal to 1"),
+        ("prune: 0.0", "prune: 60", "hierarchy.prune: .* less than 1"),
+        ("kind of {parent}", "kind", "hierarchy.phrase: .* must hold {parent}"),
         ("  method:", "\tmethod:", "not valid YAML"),
     ],
 )
@@ -51,7 +57,7 @@ def test_windows_line_endings_and_whole_numbers(edited):
 def test_every_key_has_a_comment():
     lines = SHIPPED.read_text().splitlines()
     for above, line in pairwise(lines):
-        if line.strip()[:1].isalpha() and not line.endswith(":"):
+        if line.strip()[:1].isalpha() and ": " in line:
             assert above.strip().startswith("#"), line
 
 

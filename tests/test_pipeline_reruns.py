@@ -7,23 +7,47 @@ import pytest
 from ruamel.yaml import YAML
 
 import coldshot
+from samples import write_wordnet
 
-TEXTS = {"prompts", "embed_prompts", "classify", "evaluate"}
-VECTORS = {"embed_images", "embed_prompts", "classify", "evaluate"}
+RERANK = {"rerank", "evaluate"}
+METHODS = {"classify", "confidence", *RERANK}
+PHRASES = {"embed_wordnet", *RERANK}
+TEXTS = {"prompts", "embed_prompts", "wordnet", "embed_wordnet", *METHODS}
+VECTORS = {"embed_images", *TEXTS} - {"prompts"}
+IMAGES = {"manifest", "embed_images", *METHODS}
 
 # A stage is spared when the one before it ran and gave the same bytes.
 CASES = {
     "model.name": ("../other-model", VECTORS),
     "model.precision": ("fast", VECTORS),
     "prompts.templates": (["a photo of a {}."], TEXTS),
+    "prompts.ensemble": ("mean_cosine", METHODS),
     "predict.method": ("bare", {"evaluate"}),
+    "confidence.template_sets": (2, {"confidence", *RERANK}),
+    "confidence.views": ([], {"embed_images", *METHODS}),
     "confidence.threshold": (0.9, {"evaluate"}),
-    "datasets.main.images": ("../fewer", {"manifest", "embed_images", "classify", "evaluate"}),
+    "confidence.abstain": ([50], {"evaluate"}),
+    "hierarchy.enabled": (False, {"wordnet", *PHRASES}),
+    "hierarchy.top_k": (1, RERANK),
+    "hierarchy.top_down": (False, RERANK),
+    "hierarchy.bottom_up": (False, RERANK),
+    "hierarchy.blend": (0, RERANK),
+    "hierarchy.blend_template": ("{}", PHRASES),
+    "hierarchy.phrase": ("{name} {parent}", PHRASES),
+    "hierarchy.max_children": (0, PHRASES),
+    "hierarchy.abstract": (["feline"], PHRASES),
+    "hierarchy.prune": (0.6, PHRASES),
+    "hierarchy.wordnet": ("../wordnet", {"prompts", "wordnet", *PHRASES}),
+    "datasets.main.images": ("../fewer", IMAGES),
     "datasets.main.classes": ("../classes.txt", TEXTS),
     "datasets.main.templates": (["the {} outdoors"], TEXTS),
-    "datasets.main.split": ("train", {"manifest", "embed_images", "classify", "evaluate"}),
+    "datasets.main.hierarchy": ("../tree.csv", {"prompts", "wordnet", *PHRASES}),
+    "datasets.main.split": ("train", IMAGES),
     "datasets.main.labelled": (False, {"manifest", "prompts", "embed_images", "evaluate"}),
 }
+# These read no embed stage's params, and must run without a model.
+ORDER = ["classify", "confidence", "rerank", "evaluate"]
+CHEAP = [key for key, (_, stages) in CASES.items() if stages <= METHODS]
 
 
 def of_main(stages):
@@ -50,12 +74,18 @@ def test_a_key_reruns_the_stages_that_read_it_and_those_downstream(project, tiny
     shutil.copytree(tiny_model("clip"), project.home / "other-model")
     shutil.copytree(project.home / "images", project.home / "fewer", ignore=shutil.ignore_patterns("1.png"))
     (project.home / "classes.txt").write_text("owl\ndog\ncat\n")
+    (project.home / "tree.csv").write_text("class,parent\ncat,pet\n")
+    write_wordnet(project.home / "wordnet", {"entity": None, "pet": "entity", "cat": "pet"})
     if key.endswith("labelled"):
         project.set("datasets.main.classes", "../classes.txt")
         project.repro()
     value, stages = CASES[key]
     project.set(key, value)
-    assert project.repro().stages == of_main(stages)
+    before = project.method_outputs()
+    ran = project.repro(torch=key not in CHEAP).stages
+    # A tiny random model may give the same answers under another setting.
+    unchanged = key in CHEAP and project.method_outputs() == before
+    assert ran == of_main(stages) or (unchanged and ran == of_main({min(stages, key=ORDER.index)}))
 
 
 def test_machine_settings_and_resaved_files_rerun_nothing(project):
@@ -85,7 +115,9 @@ def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
     before = project.metrics()["methods"]["bare"]["top1_low"]
     assert upgrade("report/metrics.py", "0.975", "0.6").stages == of_main({"evaluate"})
     assert project.metrics()["methods"]["bare"]["top1_low"] > before
-    assert upgrade("methods/zero_shot.py", "@ classes.T", "@ -classes.T").stages == of_main({"classify", "evaluate"})
+    assert upgrade("methods/zero_shot.py", "@ classes.T", "@ -classes.T").stages == of_main(
+        {"wordnet", "embed_wordnet", *METHODS}
+    )
     run = upgrade("data/decode.py", "DECODER_VERSION = ", "DECODER_VERSION = 1000 + ")
     assert run.work("image") == (12, 0)
     assert run.work("prompt") in (None, (0, 9))

@@ -11,7 +11,8 @@ from PIL import Image
 from samples import write_images
 from tiny_models import Plain
 
-STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "classify", "evaluate")
+STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "wordnet", "embed_wordnet")
+STAGES += ("classify", "confidence", "rerank", "evaluate")
 
 
 def test_the_first_run_counts_its_work_and_names_its_device(first_run):

@@ -17,7 +17,7 @@ def test_adding_a_template_encodes_one_text_for_each_class(project):
     with (project.home / "templates.txt").open("a") as file:
         file.write("a drawing of a {label}\n")
     run = project.repro()
-    assert (run.work("image"), run.work("prompt")) == (None, (3, 9))
+    assert (run.work("image"), run.work("prompt"), run.work("wordnet")[0]) == (None, (3, 9), 0)
 
 
 def test_renaming_and_moving_images_loads_no_model(project):
@@ -87,6 +87,9 @@ def test_a_teammate_works_from_pulled_vectors(project, tiny_model, tmp_path_fact
     mate.set("predict.method", "bare")
     run = mate.repro(torch=False)
     assert run.stages == {"inputs", "evaluate@main"}
+    mate.set("hierarchy.top_down", False)
+    mate.set("confidence.template_sets", 2)
+    assert {"confidence@main", "rerank@main"} < mate.repro(torch=False).stages
     assert "../images is not on this machine; keeping its fingerprint" in run.output
     assert "../model is not on this machine; keeping its fingerprint" in run.output
 

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coldshot.data.manifest import MANIFEST
-from coldshot.report.evaluation import evaluate
+from coldshot.report.audit import audit_files
+from coldshot.report.evaluation import evaluate, join_answers
+from coldshot.report.failures import near_misses
 from coldshot.report.metrics import accuracies, mean_class_recall
 from coldshot.report.spreadsheet import write_csv
 
@@ -53,21 +55,27 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
         "method": ["bare"] * 3,
         "sha256": ["4", "3", "1"],
         "classes": [[0, 1], [1, 0], [0, 1]],
-        "probabilities": [[0.55, 0.45], [0.9, 0.1], [0.8, 0.2]],
-        "flipped_class": [0, 1, 1],
+        "max_logit": [1.0, 2.0, 3.0],
+        "max_softmax": [0.55, 0.9, 0.8],
+        "margin": [0.2, 2.2, 1.4],
     }
-    results = evaluate(
+    audit = audit_files(
         pa.table(list(map(list, zip(*files, strict=True))), schema=MANIFEST),
-        pa.table({"id": ["cat", "dog"], "name": ["a cat", "a dog"]}),
         pa.table({"sha256": ["2"], "reason": ["cut short"]}),
-        pa.table(rankings),
-        method="bare",
-        threshold=0.6,
     )
-    predictions = results.predictions.to_pydict()
+    votes = pa.table({"sha256": rankings["sha256"], "votes": [[0, 0], [1, 1], [0, 1]]})
+    flags = pa.table({"sha256": rankings["sha256"], "any": [False, False, True]})
+    classes = pa.table({"id": ["cat", "dog"], "name": ["a cat", "a dog"]})
+    answers = join_answers(audit.images, [pa.table(rankings)], votes, flags)
+    results = evaluate(audit, classes, answers, method="bare", threshold=0.6, abstain=[50])
+    predictions = results.sheets["predictions"].to_pydict()
+    assert predictions["consistency"] == [0.5, 1, 1, 1]
+    assert results.metrics["flagged"] == {"any": {"images": 1, "percent": 25, "top1": 100}}
+    assert results.metrics["methods"]["bare"]["top1_unflagged"] == 50
+    assert results.metrics["confidence"]["max_logit"] == {"auroc": 0.75, "aurc": 0.1944, "top1_abstain_50": 75}
     assert predictions["path"] == ["test/a", "test/b", "test/b again", "test/loose"]
     assert predictions["prediction"] == ["cat", "dog", "dog", "cat"]
-    assert predictions["low_confidence"] == [True, False, False, True]  # by the flip; by the threshold
+    assert predictions["low_confidence"] == [True, False, False, True]  # flagged; by the threshold
     assert results.metrics["methods"]["bare"]["top1"] == 66.67
     assert results.metrics["images"] == {
         "predicted": 4,
@@ -76,12 +84,21 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
         "skipped": 2,
         "duplicated": 4,
     }
-    assert results.skipped["reason"].to_pylist() == ["cut short", "a broken link"]
-    assert [(row["path"], row["across_splits"], row["labels_differ"]) for row in results.duplicates.to_pylist()] == [
+    assert audit.skipped["reason"].to_pylist() == ["cut short", "a broken link"]
+    assert [(row["path"], row["across_splits"], row["labels_differ"]) for row in audit.duplicates.to_pylist()] == [
         ("test/a", True, False),
         ("train/a", True, False),
         ("test/b", False, True),
         ("test/b again", False, True),
+    ]
+
+
+def test_near_misses_by_hand():
+    best = np.array([[1, 0], [2, 0], [2, 0], [0, 1], [1, 2], [2, 1], [0, 1]])
+    labels, classes = np.array([0, 0, 0, 0, 0, 1, 2]), pa.table({"id": list("abc"), "name": list("ABC")})
+    assert [tuple(row.values()) for row in near_misses({"bare": best}, labels, classes).to_pylist()] == [
+        ("bare", "b", "B", 1, 1, 100, "C (1)"),
+        ("bare", "a", "A", 5, 3, 60, "C (2); B (1)"),
     ]
 
 

@@ -28,8 +28,12 @@ def test_imports_are_absolute_since_fingerprints_follow_no_others():
         ("prompts", "data.names", ("methods", "report", "encoders")),
         ("embed_images", "encoders.reference", ("methods", "report", "text")),
         ("embed_prompts", "encoders.text_rules", ("methods", "report")),
-        ("classify", "methods.zero_shot", ("report", "data", "encoders.reference")),
-        ("evaluate", "report.metrics", ("methods", "data", "encoders")),
+        ("wordnet", "methods.senses", ("methods.hierarchy", "report.evaluation", "encoders.reference")),
+        ("embed_wordnet", "text.wordnet.phrases", ("methods.senses", "report")),
+        ("classify", "methods.zero_shot", ("methods.hierarchy", "report", "data", "encoders.reference")),
+        ("confidence", "methods.consistency", ("methods.hierarchy", "report", "data", "encoders.reference")),
+        ("rerank", "methods.hierarchy", ("report", "data", "encoders.reference")),
+        ("evaluate", "report.metrics", ("methods.hierarchy", "data", "encoders")),
     ],
 )
 def test_a_stage_depends_on_its_own_code_and_not_on_the_rest(stage, reads, spares):

@@ -24,10 +24,15 @@ def init(
         Path, typer.Option(help="A folder (splits, class folders, or flat and unlabelled), or a Parquet file.")
     ],
     classes: Annotated[
-        Path | None, typer.Option(help="One name a line, or a table with the columns id and name.")
+        str | None,
+        typer.Option(help="A file with one name a line, a table with the columns id and name, or a preset: imagenet."),
+    ] = None,
+    hierarchy: Annotated[
+        Path | None, typer.Option(help="A table with the columns class, parent and children, in place of WordNet's.")
     ] = None,
     templates: Annotated[
-        str | None, typer.Option(help="general, small, a file with one a line, or CLIP_benchmark's FILE.json#KEY.")
+        str | None,
+        typer.Option(help="general, small, openai, a file with one a line, or CLIP_benchmark's FILE.json#KEY."),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     name: Annotated[str, typer.Option(help="The dataset's name in params.yaml and under results/.")] = "main",
@@ -38,7 +43,14 @@ def init(
 
     with plain_errors():
         init_project(
-            folder, name=name, images=images, classes=classes, templates=templates, model=model, labelled=not unlabelled
+            folder,
+            name=name,
+            images=images,
+            classes=classes,
+            hierarchy=hierarchy,
+            templates=templates,
+            model=model,
+            labelled=not unlabelled,
         )
     print(f"Made a project in {folder}. Next:\n\n  cd {shlex.quote(str(folder))}\n  dvc repro\n  coldshot results")
 

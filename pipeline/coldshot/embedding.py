@@ -1,6 +1,6 @@
 """The embed stages: from the pool and the model to a self-contained store."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,19 +19,26 @@ from coldshot.store.refill import refill
 from coldshot.store.tables import write_table
 from coldshot.store.vectors import write_vectors
 
-VIEWS = (View.RAW, View.FLIPPED)
 SKIPPED = pa.schema({"sha256": pa.string(), "reason": pa.string()})
 
 
-def embed_images(manifest: pa.Table, source: str, checkpoint: Checkpoint, precision: str, output: Path) -> None:
+def embed_images(
+    manifest: pa.Table,
+    source: str,
+    perturbations: Collection[str],
+    checkpoint: Checkpoint,
+    precision: str,
+    output: Path,
+) -> None:
     """Store each view of each distinct image to label. The source is opened only if the pool lacks a vector."""
 
     def read(wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
         return open_source(settings.locate(source)).read(wanted)
 
+    views = [view for view in View if view is View.RAW or view in perturbations]
     paths = images_to_label(manifest)
-    model = _model(checkpoint, precision, output)
-    done = model.images(paths, VIEWS, read)
+    model = stage_model(checkpoint, precision, output)
+    done = model.images(paths, views, read)
     if done.skipped:
         reasons = some(f"{paths[sha256]}: {reason}" for sha256, reason in done.skipped.items())
         if 2 * len(done.skipped) > len(paths):
@@ -39,23 +46,22 @@ def embed_images(manifest: pa.Table, source: str, checkpoint: Checkpoint, precis
         say(f"{len(done.skipped)} skipped: {reasons}")
 
     good = [sha256 for sha256 in paths if sha256 not in done.skipped]
-    columns = {"sha256": good * len(VIEWS), "view": [view.value for view in VIEWS for _ in good]}
+    columns = {"sha256": good * len(views), "view": [view.value for view in views for _ in good]}
     write_vectors(output, model.image_shelf, done.block, columns)
     skipped = [{"sha256": sha256, "reason": reason} for sha256, reason in sorted(done.skipped.items())]
     write_table(output / UNDECODABLE, pa.Table.from_pylist(skipped, SKIPPED))
     print(f"{output}: {done.work}")
 
 
-def embed_texts(texts: pa.Table, checkpoint: Checkpoint, precision: str, output: Path) -> None:
-    """Store each distinct value of a table's `text` column."""
-    distinct = list(dict.fromkeys(texts["text"].to_pylist()))
-    model = _model(checkpoint, precision, output)
+def store_texts(model: PooledModel, texts: Iterable[str], output: Path, encoded_earlier: int = 0) -> None:
+    """Store each distinct text, in order. `encoded_earlier` counts those that this stage has already encoded."""
+    distinct = list(dict.fromkeys(texts))
     done = model.texts(distinct)
     write_vectors(output, model.text_shelf, done.block, {"text": distinct})
-    print(f"{output}: {done.work}")
+    print(f"{output}: {done._replace(encoded=done.encoded + encoded_earlier).work}")
 
 
-def _model(checkpoint: Checkpoint, precision: str, output: Path) -> PooledModel:
+def stage_model(checkpoint: Checkpoint, precision: str, output: Path) -> PooledModel:
     pool = Pool()
     output.parent.mkdir(parents=True, exist_ok=True)
     return PooledModel(checkpoint, precision, pool, scratch=output.parent, refill=lambda: refill(pool, output))

@@ -4,10 +4,14 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 STAGES = Path("stages")
+CACHE = Path("cache")
+RESULTS = Path("results")
 FINGERPRINTS = Path("fingerprints")
 MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
+WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
 CODE_FINGERPRINTS = FINGERPRINTS / "code"
 UNDECODABLE = "skipped.parquet"  # inside a store of image vectors
+PHRASES = "phrases.parquet"  # inside a store of WordNet vectors
 
 
 class DatasetPaths:
@@ -18,8 +22,9 @@ class DatasetPaths:
         self.images_fingerprint = fingerprints / "images.json"
         self.classes_fingerprint = fingerprints / "classes.json"
         self.templates_fingerprint = fingerprints / "templates.json"
+        self.hierarchy_fingerprint = fingerprints / "hierarchy.json"
 
-        cache = Path("cache", name)
+        cache = CACHE / name
         self.manifest = cache / "manifest.parquet"
         self.labels = cache / "labels.parquet"
         self.classes = cache / "classes.parquet"
@@ -27,11 +32,17 @@ class DatasetPaths:
         self.image_vectors = cache / "image_vectors"
         self.undecodable = self.image_vectors / UNDECODABLE
         self.prompt_vectors = cache / "prompt_vectors"
+        self.relatives = cache / "relatives.parquet"
+        self.wordnet_vectors = cache / "wordnet_vectors"
+        self.phrases = self.wordnet_vectors / PHRASES
         self.rankings = cache / "rankings.parquet"
+        self.votes = cache / "votes.parquet"
+        self.flags = cache / "flags.parquet"
+        self.reranked = cache / "reranked.parquet"
 
-        self.results = Path("results", name)
+        self.results = RESULTS / name
         self.metrics = self.results / "metrics.json"
-        self.predictions = self.results / "predictions.csv"
         self.all_predictions = self.results / "predictions.parquet"
-        self.skipped = self.results / "skipped.csv"
-        self.duplicates = self.results / "duplicates.csv"
+
+    def sheet(self, name: str) -> Path:
+        return self.results / f"{name}.csv"

@@ -5,15 +5,36 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
+from coldshot.method_names import METHODS
+from coldshot.text.templates import SLOT
 
 Text = Annotated[str, Field(min_length=1)]
 Templates = Text | Annotated[list[Text], Field(min_length=1)]
+
+
+def _one_of(*choices: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"should be one of {', '.join(choices)}, not {value!r}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _holds(pattern: str, slots: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.search(pattern, value):
+            raise ValueError(f"{value!r} must hold {slots}")
+        return value
+
+    return AfterValidator(check)
 
 
 class Section(BaseModel):
@@ -28,20 +49,39 @@ class ModelParams(Section):
 
 class PromptParams(Section):
     templates: Templates
+    ensemble: Literal["unit_mean", "mean_cosine"]
 
 
 class PredictParams(Section):
-    method: Literal["bare", "templates"]
+    method: Annotated[str, _one_of(*METHODS)]
 
 
 class ConfidenceParams(Section):
     threshold: Annotated[float, Field(ge=0, le=1)]
+    template_sets: Annotated[int, Field(ge=2)] | None
+    views: list[Annotated[str, _one_of(*(view for view in View if view is not View.RAW))]]
+    abstain: list[Annotated[int, Field(ge=0, lt=100)]]
+
+
+class HierarchyParams(Section):
+    enabled: bool
+    top_k: Annotated[int, Field(ge=1)]
+    top_down: bool
+    bottom_up: bool
+    blend: Annotated[float, Field(ge=0, le=1000)]
+    blend_template: Annotated[str, _holds(SLOT.pattern, "{}, {c} or {label}")]
+    phrase: Annotated[str, _holds(r"\{name\}", "{name}"), _holds(r"\{parent\}", "{parent}")]
+    max_children: Annotated[int, Field(ge=0)] | None
+    abstract: list[Text]
+    prune: Annotated[float, Field(ge=0, lt=1)]
+    wordnet: Text | None
 
 
 class DatasetParams(Section):
     images: Text
     classes: Text | None = None
     templates: Templates | None = None
+    hierarchy: Text | None = None
     split: Text | None = None
     labelled: bool = True
 
@@ -51,6 +91,7 @@ class Params(Section):
     prompts: PromptParams
     predict: PredictParams
     confidence: ConfidenceParams
+    hierarchy: HierarchyParams
     datasets: Annotated[dict[str, DatasetParams], Field(min_length=1)]
 
     @field_validator("datasets", mode="before")

@@ -9,11 +9,13 @@ from ruamel.yaml import YAML
 from coldshot import layout
 from coldshot.data.class_file import read_class_file
 from coldshot.data.datasets import open_source
+from coldshot.data.hierarchy_file import read_hierarchy_file
 from coldshot.errors import ColdshotError, some
 from coldshot.params import check_params
+from coldshot.presets.catalog import preset_names
 from coldshot.text.templates import SETS, read_templates, split_key
 
-COPIED = ("dvc.yaml", ".dvc/config", ".dvc/.gitignore")
+COPIED = ("dvc.yaml", "plots/by_score.json", ".dvc/config", ".dvc/.gitignore")
 APPENDED = (".gitignore", ".gitattributes", ".dvcignore")
 
 
@@ -28,7 +30,8 @@ def init_project(
     *,
     name: str,
     images: Path,
-    classes: Path | None = None,
+    classes: str | None = None,
+    hierarchy: Path | None = None,
     templates: str | None = None,
     model: str | None = None,
     labelled: bool = True,
@@ -55,8 +58,10 @@ def init_project(
     params["datasets"][name] = dataset
     dataset.update(images=str(images), labelled=labelled)
     if classes:
-        dataset["classes"] = str(classes := _existing(classes, "--classes"))
-        read_class_file(classes)
+        dataset["classes"] = _classes(classes)
+    if hierarchy:
+        dataset["hierarchy"] = str(hierarchy := _existing(hierarchy, "--hierarchy"))
+        read_hierarchy_file(hierarchy)
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
@@ -83,11 +88,19 @@ def _existing(path: Path, flag: str) -> Path:
     return path.resolve() if ".." in path.parts else path
 
 
+def _classes(classes: str) -> str:
+    if classes in (names := preset_names("classes")):
+        return classes
+    path = _existing(Path(classes), f"--classes, which may also be {' or '.join(names)},")
+    read_class_file(path)
+    return str(path)
+
+
 def _templates(templates: str, dataset: str) -> str:
-    if templates in SETS:
+    if templates in (names := [*SETS, *preset_names("templates")]):
         return templates
     file, key = split_key(templates)
-    path = _existing(Path(file), f"--templates, which may also be {' or '.join(SETS)},")
+    path = _existing(Path(file), f"--templates, which may also be {' or '.join(names)},")
     read_templates(path, key, dataset)
     return f"{path}#{key}" if key else str(path)
 

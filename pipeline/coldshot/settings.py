@@ -17,6 +17,11 @@ def pool_location() -> str:
     return os.environ.get("COLDSHOT_POOL") or str(cache_dir() / "pool")
 
 
+def downloads() -> Path | None:
+    folder = os.environ.get("COLDSHOT_DOWNLOADS")
+    return Path(folder).expanduser() if folder else None
+
+
 def device() -> str | None:
     return os.environ.get("COLDSHOT_DEVICE") or None
 

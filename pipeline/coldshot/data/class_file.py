@@ -1,20 +1,18 @@
 """Reading a user's class file: one name a line, or a table."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from coldshot.data.names import WNID
+from coldshot.data.user_table import DELIMITERS, Row, csv_errors, find_table, split_rows, tidy
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text
 
 MAX_CLASSES = 100_000
-DELIMITERS = ",;\t|"
-HEADER_WITHIN_ROWS = 10
 COLUMNS = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
 
 
@@ -26,11 +24,9 @@ class ListedClass(TypedDict):
 
 def read_class_file(path: Path) -> list[ListedClass]:
     text = unicodedata.normalize("NFC", read_text(path))
-    try:
-        classes = _table(path, text)
-        classes = _list(path, text) if classes is None else classes
-    except csv.Error as error:
-        raise ColdshotError(f"{path} is not valid CSV: {error}. Look for a stray quotation mark.") from None
+    with csv_errors(path):
+        rows = find_table(path, text, COLUMNS, lambda header: "name" in header and bool({"id", "wnid"} & header))
+        classes = _list(path, text) if rows is None else [_table_row(row) for row in rows]
     if not classes:
         raise ColdshotError(f"{path} lists no classes.")
     if len(classes) > MAX_CLASSES:
@@ -41,37 +37,14 @@ def read_class_file(path: Path) -> list[ListedClass]:
     return classes
 
 
-def _rows(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-
-
-def _tidy(cell: str) -> str:
-    return " ".join(cell.split())
-
-
-def _table(path: Path, text: str) -> list[ListedClass] | None:
-    """The rows under a header with `name` and an id column, or None if there is no such header."""
-    for delimiter in DELIMITERS:
-        rows = _rows(text, delimiter)
-        for _, cells in zip(range(HEADER_WITHIN_ROWS), rows, strict=False):
-            header = [COLUMNS.get(re.sub(r"[\s_-]", "", cell.lower()), "") for cell in cells]
-            if "name" in header and {"id", "wnid"} & set(header):
-                return [
-                    _table_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()
-                ]
-    return None
-
-
-def _table_row(where: str, header: list[str], cells: list[str]) -> ListedClass:
-    if "".join(cells[len(header) :]).strip():
+def _table_row(row: Row) -> ListedClass:
+    where, cells, extra = row
+    if extra:
         raise ColdshotError(f"{where} has more cells than the header. Put quotation marks round a name with a comma.")
-    if any(column and "\n" in cell.strip() for column, cell in zip(header, cells, strict=False)):
-        raise ColdshotError(f"{where} has a line break in a cell. Look for a stray quotation mark.")
-    row = dict(zip(header, map(_tidy, cells), strict=False))
-    listed = ListedClass(id=row.get("id" if "id" in header else "wnid", ""), name=row.get("name", ""))
+    listed = ListedClass(id=cells["id" if "id" in cells else "wnid"], name=cells["name"])
     if not listed["id"] or not listed["name"]:
         raise ColdshotError(f"{where} needs both an id and a name.")
-    if wnid := row.get("wnid"):
+    if wnid := cells.get("wnid"):
         if not WNID.fullmatch(wnid):
             raise ColdshotError(f"{where} has the wnid {wnid!r}. A wnid looks like n01440764.")
         listed["wnid"] = wnid
@@ -86,20 +59,20 @@ def _list(path: Path, text: str) -> list[ListedClass]:
     is_table = lines and all(re.match(r'\s*"?\d+"?\s*[,;:\t|]\s*[^\d\s]', line) for line in lines[len(lines) > 1 :])
     if path.suffix.lower() in (".csv", ".tsv"):
         is_table = is_table or any(
-            all(sum(bool(cell.strip()) for cell in row) > 1 for row in _rows("\n".join(lines), delimiter))
+            all(sum(bool(cell.strip()) for cell in row) > 1 for row in split_rows("\n".join(lines), delimiter))
             for delimiter in DELIMITERS
         )
         lines = [",".join(row).strip(DELIMITERS + " ") for row in csv.reader(lines)]
-        lines = lines[1:] if lines and _tidy(lines[0]).lower() in ("name", "class", "label", "class name") else lines
+        lines = lines[1:] if lines and tidy(lines[0]).lower() in ("name", "class", "label", "class name") else lines
     if lines and is_table:
         raise ColdshotError(f"{path} looks like a table, so it needs a header with the columns `id` and `name`.")
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
         raise ColdshotError(f"{path} must hold one name a line, or be a CSV with the columns `id` and `name`.")
-    return [ListedClass(name=_tidy(line)) for line in lines if line.strip()]
+    return [ListedClass(name=tidy(line)) for line in lines if line.strip()]
 
 
 def _synsets(lines: list[str]) -> list[ListedClass]:
     """ImageNet's `n01440764 tench, Tinca tinca`, if every line is so. The first synonym is the name."""
     matches = [re.match(rf"\s*({WNID.pattern})[\s,;:]+([^,]+)", line) for line in lines]
-    found = [ListedClass(id=match[1], name=_tidy(match[2]), wnid=match[1]) for match in matches if match]
+    found = [ListedClass(id=match[1], name=tidy(match[2]), wnid=match[1]) for match in matches if match]
     return found if len(found) == len(lines) else []

@@ -1,11 +1,10 @@
 """The class table: a dataset's labels joined with its class file. A class is its id; its name is only for prompts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from coldshot.console import say
 from coldshot.data.class_file import MAX_CLASSES, ListedClass
 from coldshot.data.names import WNID, folded, is_code, natural_order, readable, readable_names
 from coldshot.errors import ColdshotError, some
@@ -33,7 +32,6 @@ def build_classes(labels: pa.Table, listed: Sequence[ListedClass] | None) -> pa.
         )
     if wnids := [entry["name"] for entry in classes if WNID.fullmatch(entry["name"])]:
         raise ColdshotError(f"The class names {some(wnids)} are WordNet ids, not words. Give {USE_A_TABLE}.")
-    _report_namesakes(classes)
     rows = [{"wnid": match[0] if (match := WNID.match(entry["id"])) else None, **entry} for entry in classes]
     return pa.Table.from_pylist(rows, CLASSES)
 
@@ -97,12 +95,3 @@ def _match_spelling(names: Sequence[str], given: Mapping[str, str | None], words
         if free := [index for spelling in spellings for index in lines.get(spelling, ()) if index not in labels]:
             labels[free[0]] = label
     return labels
-
-
-def _report_namesakes(classes: Sequence[ListedClass]) -> None:
-    counts = Counter(entry["name"].casefold() for entry in classes)
-    if shared := [name for name, count in counts.items() if count > 1]:
-        say(
-            f"More than one class is named {some(shared)}. They stay apart by id, but get the same prompts, "
-            "so the model cannot tell them apart. Rename one in the class file."
-        )

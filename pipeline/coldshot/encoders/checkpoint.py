@@ -119,7 +119,7 @@ def _download(name: str, revision: str | None) -> Path:
         """The Hub's client draws a bar even when it has every file."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"delay": 2, "leave": False})
+            super().__init__(*arguments, **options | {"delay": 2, "leave": False})  # type: ignore[no-untyped-call]
 
     for weights in WEIGHTS:
         files: dict[str, Any] = {"allow_patterns": [*CONFIGS, *VOCABULARY, *weights], "ignore_patterns": "*/*"}

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import ImageOps
 from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 from transformers.utils import logging
@@ -17,6 +16,7 @@ from coldshot import settings
 from coldshot.console import say
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import choose_device, choose_dtype, describe, true_fp32
+from coldshot.encoders.perturb import MIRROR_AXES, perturb
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError, some
 from coldshot.store.segment import Logits
@@ -45,7 +45,7 @@ class TransformersTowers:
 
     def prepare(self, image: Image, views: Sequence[View]) -> list[Inputs]:
         raw = self._preprocess(image)
-        return [raw if view is View.RAW else self._flip(image, raw) for view in views]
+        return [raw if view is View.RAW else self._perturbed(image, raw, view) for view in views]
 
     def encode_images(self, prepared: Sequence[Inputs]) -> NDArray[np.float32]:
         batch = {name: torch.cat([inputs[name] for inputs in prepared]) for name in prepared[0]}
@@ -69,10 +69,10 @@ class TransformersTowers:
     def _preprocess(self, image: Image) -> Inputs:
         return dict(self._processor(images=[image], return_tensors="pt"))
 
-    def _flip(self, image: Image, raw: Inputs) -> Inputs:
-        if raw["pixel_values"].ndim == 4:
-            return {**raw, "pixel_values": raw["pixel_values"].flip(-1)}  # after the crop, which may be off centre
-        return self._preprocess(ImageOps.mirror(image))  # SigLIP 2 NaFlex: a list of patches, and no crop
+    def _perturbed(self, image: Image, raw: Inputs, view: View) -> Inputs:
+        if view in MIRROR_AXES and raw["pixel_values"].ndim == 4:  # SigLIP 2 NaFlex has a list of patches instead
+            return {**raw, "pixel_values": raw["pixel_values"].flip(MIRROR_AXES[view])}
+        return self._preprocess(perturb(image, view))
 
     def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
         ruled = [text.lower() if self._rule.lower_case else text for text in texts]

@@ -8,3 +8,6 @@ class View(StrEnum):
 
     RAW = "raw"  # the checkpoint's own preprocessing
     FLIPPED = "flipped"  # that, then mirrored left to right
+    UPSIDE_DOWN = "upside_down"  # that, then mirrored top to bottom
+    ROTATED = "rotated"  # a quarter turn anticlockwise, then the preprocessing
+    CROPPED = "cropped"  # a tenth cut from each edge, then the preprocessing

@@ -30,6 +30,10 @@ def accuracies(best: NDArray[np.integer], labels: NDArray[np.integer]) -> dict[s
     }
 
 
+def percent(hits: NDArray[np.bool_]) -> float | None:
+    return round(100 * float(hits.mean()), 2) if len(hits) else None
+
+
 def proportion(share: float, size: float) -> Estimate:
     low, high = wilson(share, size)
     return Estimate(share, float(low), float(high))

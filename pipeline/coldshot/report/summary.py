@@ -1,13 +1,13 @@
 """A dataset's results, for the terminal."""
 
+from typing import Any
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from coldshot.files import read_json
 from coldshot.layout import DatasetPaths
-
-COLUMNS = {"top1": "top-1", "top5": "top-5", "mean_class_recall": "mean class recall"}
 
 
 def print_summary(paths: DatasetPaths) -> None:
@@ -22,11 +22,30 @@ def print_summary(paths: DatasetPaths) -> None:
         f"{counts['skipped']} skipped"
     )
     if metrics["methods"]:
-        table = Table("method", *COLUMNS.values(), box=box.SIMPLE_HEAD, caption="percent, with 95% intervals")
-        for method, figures in metrics["methods"].items():
-            cells = [f"{figures[k]:.1f} ({figures[f'{k}_low']:.1f}-{figures[f'{k}_high']:.1f})" for k in COLUMNS]
-            table.add_row(method, *cells)
-        console.print(table)
+        console.print(_methods(metrics), _scores(metrics))
     else:
         console.print("No image has a label, so there is no accuracy.")
-    console.print(f"Predictions: {paths.predictions}\nMetrics:     {paths.metrics}", soft_wrap=True)
+    console.print(f"Predictions: {paths.sheet('predictions')}\nMetrics:     {paths.metrics}", soft_wrap=True)
+
+
+def _methods(metrics: dict[str, Any]) -> Table:
+    caption = (
+        f"percent; flagged is top-1 on the {metrics['flagged']['any']['images']} images that re-ranking may change"
+    )
+    headings = ("method", "top-1 (95% interval)", "top-5", "recall", "flagged")
+    table = Table(*headings, box=box.SIMPLE_HEAD, caption=caption, pad_edge=False)
+    for method, figures in metrics["methods"].items():
+        top1 = "{top1:.1f} ({top1_low:.1f}-{top1_high:.1f})".format(**figures)
+        table.add_row(method, top1, *(_show(figures[key], 1) for key in ("top5", "mean_class_recall", "top1_flagged")))
+    return table
+
+
+def _scores(metrics: dict[str, Any]) -> Table:
+    table = Table("confidence score", "AUROC", "AURC", box=box.SIMPLE_HEAD, pad_edge=False)
+    for score, figures in metrics["confidence"].items():
+        table.add_row(score, _show(figures["auroc"], 3), _show(figures["aurc"], 3))
+    return table
+
+
+def _show(figure: float | None, digits: int) -> str:
+    return "-" if figure is None else f"{figure:.{digits}f}"

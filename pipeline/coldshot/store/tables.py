@@ -1,9 +1,12 @@
 """Stage outputs that are tables: Parquet with page checksums and a format version."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from coldshot.errors import ColdshotError, DamagedOutputError
 from coldshot.store.formats import check_version
@@ -33,3 +36,11 @@ def read_table(path: Path) -> pa.Table:
 def require(output: Path) -> None:
     if not output.exists():
         raise ColdshotError(f"{output} is missing. Run `dvc repro` to make it, or `dvc pull` to fetch it.")
+
+
+def as_lists(matrix: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def as_matrix(lists: pa.ChunkedArray) -> NDArray[Any]:
+    return np.asarray(lists.combine_chunks().flatten()).reshape(len(lists), -1)

@@ -11,14 +11,16 @@ MAX_PROMPTS = 10_000_000
 PROMPTS = pa.schema({"method": pa.string(), "template": pa.int32(), "class_index": pa.int32(), "text": pa.string()})
 
 
-def build_prompts(classes: pa.Table, templates: Sequence[str]) -> pa.Table:
-    """One row for each method, template and class. `class_index` is a row of the class table."""
-    names = classes["name"].to_pylist()
-    if len(names) * len(templates) > MAX_PROMPTS:
+def check_count(templates: int, names: int, what: str) -> None:
+    if templates * names > MAX_PROMPTS:
         raise ColdshotError(
-            f"{len(templates):,} templates for {len(names):,} classes are more than {MAX_PROMPTS:,} prompts. "
-            "Use fewer templates."
+            f"{templates:,} templates for {names:,} {what} are more than {MAX_PROMPTS:,} prompts. Use fewer templates."
         )
+
+
+def build_prompts(names: Sequence[str], templates: Sequence[str]) -> pa.Table:
+    """One row for each method, template and class. `class_index` is a row of the class table."""
+    check_count(len(templates), len(names), "classes")
     blocks = [
         pa.table(
             [[method] * len(names), [number] * len(names), range(len(names)), [fill(template, n) for n in names]],

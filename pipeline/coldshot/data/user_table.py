@@ -1,0 +1,66 @@
+"""A table that a user typed, or saved from a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coldshot.errors import ColdshotError
+
+DELIMITERS = ",;\t|"
+HEADER_WITHIN_ROWS = 10
+
+
+class Row(NamedTuple):
+    where: str  # for a message
+    cells: dict[str, str]  # by column, for each known column of the header
+    extra: list[str]  # filled cells past the end of the header
+
+
+def tidy(cell: str) -> str:
+    return " ".join(cell.split())
+
+
+def split_rows(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+@contextmanager
+def csv_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except csv.Error as error:
+        raise ColdshotError(f"{path} is not valid CSV: {error}. Look for a stray quotation mark.") from None
+
+
+def column_of(heading: str, columns: Mapping[str, str]) -> str:
+    """The column that a heading means, or nothing. `columns` maps spellings, in lower case without gaps, to columns."""
+    return columns.get(re.sub(r"[\s_-]", "", heading.lower()), "")
+
+
+def find_table(
+    path: Path, text: str, columns: Mapping[str, str], is_header: Callable[[set[str]], bool]
+) -> list[Row] | None:
+    """The filled rows under the first row whose columns pass `is_header`, or None if there is no such row."""
+    for delimiter in DELIMITERS:
+        rows = split_rows(text, delimiter)
+        for _, headings in zip(range(HEADER_WITHIN_ROWS), rows, strict=False):
+            while headings and not headings[-1].strip():
+                headings.pop()
+            header = [column_of(heading, columns) for heading in headings]
+            if is_header(set(header)):
+                if twice := [column for column in columns.values() if header.count(column) > 1]:
+                    raise ColdshotError(f"The header of {path} has more than one `{twice[0]}` column.")
+                return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
+    return None
+
+
+def _row(where: str, header: list[str], cells: list[str]) -> Row:
+    if any(column and "\n" in cell.strip() for column, cell in zip(header, cells, strict=False)):
+        raise ColdshotError(f"{where} has a line break in a cell. Look for a stray quotation mark.")
+    padded = zip(header, [*map(tidy, cells), *[""] * len(header)], strict=False)
+    extra = [tidy(cell) for cell in cells[len(header) :] if cell.strip()]
+    return Row(where, {column: cell for column, cell in padded if column}, extra)

@@ -1,0 +1,1 @@
+"""Class lists and templates of public benchmarks, by name."""

@@ -1,0 +1,44 @@
+"""The presets that presets.yaml defines."""
+
+import csv
+from pathlib import Path
+from typing import Any, Literal
+
+from ruamel.yaml import YAML
+
+from coldshot.data.class_file import ListedClass
+from coldshot.files import read_json
+from coldshot.hashing import hash_json
+from coldshot.presets.downloads import Download
+from coldshot.text.templates import check_templates
+
+Kind = Literal["classes", "templates"]
+
+CATALOG: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("presets.yaml"))
+
+
+def preset_names(kind: Kind) -> list[str]:
+    return list(CATALOG[kind])
+
+
+def imagenet_classes() -> list[dict[str, str]]:
+    with Path(__file__).with_name("imagenet.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Preset:
+    def __init__(self, kind: Kind, name: str) -> None:
+        self._kind, self._name, self._recipe = kind, name, CATALOG[kind][name]
+        self.download = Download(CATALOG["source"], **CATALOG["files"][kind])
+        self.pin = hash_json([self.download.sha256, self._recipe])[:16]
+
+    def read(self) -> list[ListedClass] | list[str]:
+        items = read_json(self.download.fetch())[CATALOG["list"]]
+        if self._kind == "templates":
+            return check_templates([items[place] for place in self._recipe.get("only", range(len(items)))], self._name)
+        by_index, subset = self._recipe["folders"] == "index", self._recipe.get("subset")
+        return [
+            ListedClass(id=str(index) if by_index else row["wnid"], name=name, wnid=row["wnid"])
+            for index, (row, name) in enumerate(zip(imagenet_classes(), items, strict=True))
+            if subset is None or row[subset] == "1"
+        ]

@@ -1,0 +1,17 @@
+"""Re-rank the flagged images' best classes by their parents and children."""
+
+from coldshot.layout import PARAMS
+from coldshot.params import load_params
+from coldshot.reranking import rerank_images
+from coldshot.stage import dataset_stage
+from coldshot.store.tables import read_table, write_table
+from coldshot.store.vectors import VectorStore
+from coldshot.stored import open_vectors
+
+with dataset_stage() as paths:
+    params = load_params(PARAMS)
+    prompts, images = open_vectors(paths, params.prompts.ensemble)
+    store = VectorStore(paths.wordnet_vectors)
+    images.require_same_model(store)
+    before, flags, phrases = map(read_table, (paths.rankings, paths.flags, paths.phrases))
+    write_table(paths.reranked, rerank_images(prompts, images, before, flags, phrases, store, params.hierarchy))
