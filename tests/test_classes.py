@@ -46,6 +46,7 @@ def test_folder_names_become_words(classes, label, name):
 def test_a_leading_number_goes_only_if_every_folder_has_one(classes):
     assert classes("10_owl 2_cat") == [("2_cat", "cat"), ("10_owl", "owl")]
     assert classes("7_up cola") == [("7_up", "7 up"), ("cola", "cola")]
+    assert [name for _, name in classes("2007_Audi 2012_Audi 2012_BMW")] == ["2007 audi", "2012 audi", "2012 bmw"]
 
 
 def test_numbered_folders_index_the_list(classes):
@@ -121,6 +122,7 @@ def test_any_table_that_a_csv_writer_saves_comes_back(classes, table, delimiter)
         ("", "id,name\n1,cat, big", ".csv", "Line 2 .* more cells than the header"),
         ("", 'id,name\n1,"cat\n2,dog', ".csv", "stray quotation mark"),
         ("", "id,name,wnid\n1,a,123", ".csv", "the wnid '123'"),
+        ("", "id,label\na,cat\nb,", ".csv", "needs the column `name`"),
         ("", "a,cat\nb,dog", ".csv", "needs a header"),
         ("0 1", "0,cat\n1,dog", ".txt", "needs a header"),
         ("", '["cat", "dog"]', ".json", "one name a line"),

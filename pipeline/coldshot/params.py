@@ -32,7 +32,7 @@ def _holds(pattern: str, slots: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.search(pattern, value):
             raise ValueError(f"{value!r} must hold {slots}")
-        return value
+        return " ".join(value.split())
 
     return AfterValidator(check)
 

@@ -26,6 +26,8 @@ def read_class_file(path: Path) -> list[ListedClass]:
     text = unicodedata.normalize("NFC", read_text(path))
     with csv_errors(path):
         rows = find_table(path, text, COLUMNS, lambda header: "name" in header and bool({"id", "wnid"} & header))
+        if rows is None and find_table(path, text, COLUMNS, lambda header: "id" in header and len(header) > 1):
+            raise ColdshotError(f"{path} has the column `id`, so it needs the column `name` too.")
         classes = _list(path, text) if rows is None else [_table_row(row) for row in rows]
     if not classes:
         raise ColdshotError(f"{path} lists no classes.")

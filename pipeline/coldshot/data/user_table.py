@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    return " ".join(cell.split())
+    return " ".join(cell.replace("\0", "").split())
 
 
 def split_rows(text: str, delimiter: str) -> Any:
