@@ -85,8 +85,8 @@ def _many_batches(monkeypatch):
 @pytest.mark.parametrize(
     ("count", "sets"),
     [
-        (None, [["{}"], TEMPLATES, TEMPLATES[:4], TEMPLATES[4:]]),
-        (3, [TEMPLATES[:3], TEMPLATES[3:5], TEMPLATES[5:]]),
+        (None, [["{}"], TEMPLATES, TEMPLATES[:3], TEMPLATES[3:]]),
+        (3, [TEMPLATES[:2], TEMPLATES[2:4], TEMPLATES[4:]]),
         (99, [[template] for template in TEMPLATES]),
     ],
 )

@@ -24,7 +24,7 @@ def readable(label: str) -> str:
 
 
 def readable_names(labels: Collection[str]) -> dict[str, str]:
-    """Words for each label. `01_cat` loses its number only if each label has its own: `7_up` and `2012 Audi` keep it."""
+    """Words for each label. `01_cat` loses its number only if each label has its own, unlike `2012 Audi`."""
     numbers = {match[0] for label in labels if (match := _COUNTER.match(label))}
     counted = len(numbers) == len(labels) > 1
     return {label: readable(_COUNTER.sub("", label) if counted else label) for label in labels}

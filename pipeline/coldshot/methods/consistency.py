@@ -14,7 +14,8 @@ def template_sets(bare: Indices, templates: Indices, count: int | None) -> list[
     These are `count` runs of neighbouring templates, or without a count the authors' four: the bare name,
     every template, the first half and the second half. There are fewer if the templates run out.
     """
-    sets = np.array_split(templates, min(count or 2, len(templates)))
+    parts = min(count or 2, len(templates))
+    sets = np.split(templates, [len(templates) * part // parts for part in range(1, parts)])
     return sets if count else [bare, templates, *sets]
 
 
