@@ -2,7 +2,7 @@
 # and the other stages depend on those. A dataset's optional params reach its stages the same way.
 stages:
   inputs:
-    desc: Check params.yaml, and fingerprint the images, class lists, templates, hierarchies, model and code
+    desc: Check params.yaml, and fingerprint the images, the user's other files, the model and the code
     cmd: python stages/inputs.py
     always_changed: true
     outs:
@@ -80,8 +80,6 @@ stages:
         - cache/${key}/classes.parquet
         - cache/${key}/prompts.parquet
         - cache/${key}/prompt_vectors
-      params:
-        - hierarchy.enabled
       outs:
         - cache/${key}/relatives.parquet
         - results/${key}/senses.csv
@@ -99,6 +97,7 @@ stages:
         - cache/${key}/relatives.parquet
       params:
         - model.precision
+        - hierarchy.enabled
         - hierarchy.blend_template
         - hierarchy.phrase
         - hierarchy.max_children
@@ -106,6 +105,66 @@ stages:
         - hierarchy.prune
       outs:
         - cache/${key}/wordnet_vectors
+
+  describe:
+    foreach: ${datasets}
+    do:
+      desc: Gather the classes' descriptions, from files and, if it is turned on, from a language model
+      cmd: python stages/describe.py ${key}
+      deps:
+        - fingerprints/code/describe.json
+        - fingerprints/wordnet.json
+        - fingerprints/datasets/${key}/descriptions.json
+        - fingerprints/datasets/${key}/templates.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/relatives.parquet
+      params:
+        - describe.enabled
+        - describe.model
+        - describe.endpoint
+        - describe.domain
+        - describe.attributes
+        - describe.attributes_prompt
+        - describe.sentences_prompt
+        - describe.temperature
+        - describe.max_tokens
+        - vdt.template
+        - vdt.random_words
+      outs:
+        - cache/${key}/sentences.parquet
+        - cache/${key}/replies
+        - results/${key}/descriptions
+
+  embed_descriptions:
+    foreach: ${datasets}
+    do:
+      desc: Encode the sentences, unless the pool has them
+      cmd: python stages/embed_descriptions.py ${key}
+      deps:
+        - fingerprints/code/embed_descriptions.json
+        - fingerprints/model.json
+        - cache/${key}/sentences.parquet
+      params:
+        - model.precision
+      outs:
+        - cache/${key}/description_vectors
+
+  embed_views:
+    foreach: ${datasets}
+    do:
+      desc: Draw the shots, and encode a few views of each, unless the pool has them
+      cmd: python stages/embed_views.py ${key}
+      deps:
+        - fingerprints/code/embed_views.json
+        - fingerprints/model.json
+        - fingerprints/shots.json
+        - cache/${key}/manifest.parquet
+      params:
+        - model.precision
+        - fewshot.views
+        - datasets.${key}.images
+      outs:
+        - cache/${key}/view_vectors
 
   classify:
     foreach: ${datasets}
@@ -162,6 +221,71 @@ stages:
       outs:
         - cache/${key}/reranked.parquet
 
+  vdt:
+    foreach: ${datasets}
+    do:
+      desc: Rank the classes for each image, by each set of descriptions
+      cmd: python stages/vdt.py ${key}
+      deps:
+        - fingerprints/code/vdt.json
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/image_vectors
+      params:
+        - vdt.renormalise
+      outs:
+        - cache/${key}/described.parquet
+
+  adapters:
+    foreach: ${datasets}
+    do:
+      desc: Train the few-shot adapters
+      cmd: python stages/adapters.py ${key}
+      deps:
+        - fingerprints/code/adapters.json
+        - fingerprints/datasets/${key}/halves.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/view_vectors
+      params:
+        - fewshot.adapters
+        - fewshot.settings
+        - fewshot.shots
+        - fewshot.seeds
+        - fewshot.betas
+        - fewshot.steps
+        - fewshot.learning_rate
+      outs:
+        - results/${key}/adapters
+        - results/${key}/attention.csv
+
+  fewshot:
+    foreach: ${datasets}
+    do:
+      desc: Apply each trained adapter to the images
+      cmd: python stages/fewshot.py ${key}
+      deps:
+        - fingerprints/code/fewshot.json
+        - fingerprints/datasets/${key}/halves.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/image_vectors
+        - results/${key}/adapters
+      params:
+        - prompts.ensemble
+        - vdt.renormalise
+      outs:
+        - cache/${key}/adapted.parquet
+        - cache/${key}/choices.parquet
+
   evaluate:
     foreach: ${datasets}
     do:
@@ -169,6 +293,7 @@ stages:
       cmd: python stages/evaluate.py ${key}
       deps:
         - fingerprints/code/evaluate.json
+        - fingerprints/datasets/${key}/halves.json
         - cache/${key}/manifest.parquet
         - cache/${key}/classes.parquet
         - cache/${key}/image_vectors/skipped.parquet
@@ -176,6 +301,9 @@ stages:
         - cache/${key}/votes.parquet
         - cache/${key}/flags.parquet
         - cache/${key}/reranked.parquet
+        - cache/${key}/described.parquet
+        - cache/${key}/adapted.parquet
+        - cache/${key}/choices.parquet
       params:
         - predict.method
         - confidence.threshold
@@ -185,6 +313,7 @@ stages:
         - results/${key}/predictions.parquet
         - results/${key}/confidence.csv
         - results/${key}/failures.csv
+        - results/${key}/fewshot.csv
         - results/${key}/skipped.csv
         - results/${key}/duplicates.csv
       metrics:

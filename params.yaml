@@ -21,6 +21,7 @@ predict:
   # The method behind predictions.csv. bare: the class name alone. templates: the ensemble of the templates.
   # hierarchy and hierarchy_templates re-rank those two as the paper does;
   # hierarchy_blended and hierarchy_blended_templates keep their score in the sum.
+  # vdt and dclip use the descriptions. clip_a_self and clip_adapter use the shots.
   method: templates
 
 confidence:
@@ -61,18 +62,85 @@ hierarchy:
   # Your own WordNet in NLTK's format, as a folder or a zip file. null is the WordNet 3.0 that coldshot ships.
   wordnet: null
 
+describe:
+  # true asks a language model to describe the classes, which may cost money. The key comes from OPENAI_API_KEY.
+  enabled: false
+  # A model's name on the server, or a list of models to compare.
+  model: gpt-5.4-mini
+  # Any OpenAI-compatible server, such as http://localhost:8080/v1. null is OpenAI's.
+  endpoint: null
+  # What the images are, such as "satellite images of land".
+  domain: photographs
+  # How many attributes to ask for, or your own list, such as [colour, shape].
+  attributes: 10
+  # The first question, asked once. It may hold {classes}, {domain} and {count}.
+  attributes_prompt: >-
+    I must sort images into classes. The images are {domain}. The classes include {classes}.
+    List {count} attributes that would best tell these classes apart. Each must be visible in one still image,
+    apply to every class, and have a name of one to three words. Answer in JSON.
+  # The second question, asked for each class. It may hold {name}, {domain} and {attributes}.
+  sentences_prompt: >-
+    Describe how the class {name} looks in images that are {domain}. For each of the attributes {attributes},
+    write one sentence of at most 20 words. Say only what is visible in one still image: no sound, motion,
+    history or use. Answer in JSON, with the attributes as keys.
+  # null leaves the temperature to the server, since some models accept no other.
+  temperature: null
+  # The most tokens in a reply, reasoning included. null leaves it to the server.
+  max_tokens: 8192
+  # A run stops after this many requests for a dataset, and the next run goes on from there.
+  max_requests: 1100
+  # How many requests are under way at once.
+  concurrency: 8
+
+vdt:
+  # This comes before each sentence. A dataset with just one template uses that instead.
+  template: "a photo of a {}."
+  # true makes the mean of a class's sentences a unit vector again, which the authors do not.
+  renormalise: false
+  # How many sentences of random words each class gets, for the control that descriptions should beat. 0 is none.
+  random_words: 4
+
+fewshot:
+  # Any of clip_a_self, clip_adapter (on the image side), clip_adapter_text and clip_adapter_both.
+  adapters: [clip_a_self, clip_adapter]
+  # all trains on every class. base_to_new trains on half of them, and scores each half.
+  settings: [all, base_to_new]
+  # Images of each class, from the train split; each number is a run. [] leaves out the adapters and their views.
+  shots: [16]
+  # Each seed draws other shots. The first seed, with the most shots, gives an adapter's predictions.
+  seeds: [0, 1, 2]
+  # The adapter's share in the blend. Of several, the shots choose one.
+  betas: [0.2, 0.5]
+  # Training steps, each on up to 256 shots. With many shots there are more, enough for 10 passes.
+  steps: 100
+  # AdamW's first learning rate.
+  learning_rate: 0.0003
+  # Random crops stored for each shot, beside its plain view. Changing this needs the images and the model.
+  views: 2
+  # Views are stored for this many shots even when fewer are in use, so that a sweep up to it needs no model.
+  max_shots: 16
+  # Likewise for the seeds from 0 to one below this.
+  max_seeds: 3
+
 # One block for each dataset; its name is the folder under results/. Only `images` is required.
 datasets:
   demo:
-    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), or a Parquet file of images.
+    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a Parquet file of images,
+    # CoOp's split JSON, or the folder of FGVC-Aircraft or CUB.
     images: demo/fashion-mnist.parquet
     # One name a line, or a table with the columns id and name. null takes the names from the labels.
-    # Or a preset: imagenet, imagenet-v2, imagenet-r, imagenet-a or imagenet-sketch.
+    # Or a preset: imagenet, imagenet-v2, imagenet-r, imagenet-a, imagenet-sketch or eurosat.
     classes: null
     # This dataset's own templates. null uses prompts.templates.
     templates: null
     # A table with the columns class, and wnid or parent and children; or an edited copy of results/<name>/senses.csv.
     hierarchy: null
+    # Sentences for each class: a file, a preset such as vdt/dtd, or several sets, as {visual: a.yaml, other: b.json}.
+    descriptions: demo/descriptions.yaml
+    # This dataset's own domain. null uses describe.domain.
+    domain: small grey product photos of clothes
+    # The ids or names of the new classes in base_to_new. null takes the second half.
+    new_classes: null
     # The split to label. null takes test, else val, else every image.
     split: null
     # false ignores the labels, for subfolders that are not classes.

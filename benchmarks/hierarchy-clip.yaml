@@ -34,6 +34,42 @@ hierarchy:
   prune: 0.6
   wordnet: null
 
+describe:
+  enabled: false
+  model: gpt-5.4-mini
+  endpoint: null
+  domain: photographs
+  attributes: 10
+  attributes_prompt: >-
+    I must sort images into classes. The images are {domain}. The classes include {classes}.
+    List {count} attributes that would best tell these classes apart. Each must be visible in one still image,
+    apply to every class, and have a name of one to three words. Answer in JSON.
+  sentences_prompt: >-
+    Describe how the class {name} looks in images that are {domain}. For each of the attributes {attributes},
+    write one sentence of at most 20 words. Say only what is visible in one still image: no sound, motion,
+    history or use. Answer in JSON, with the attributes as keys.
+  temperature: null
+  max_tokens: 8192
+  max_requests: 1100
+  concurrency: 8
+
+vdt:
+  template: "a photo of a {}."
+  renormalise: false
+  random_words: 4
+
+fewshot:
+  adapters: [clip_a_self, clip_adapter]
+  settings: [all, base_to_new]
+  shots: []
+  seeds: [0, 1, 2]
+  betas: [0.2, 0.5]
+  steps: 100
+  learning_rate: 0.0003
+  views: 2
+  max_shots: 16
+  max_seeds: 3
+
 datasets:
   imagenet: {images: imagenet/val, classes: imagenet}
   imagenet-v2: {images: imagenetv2-matched-frequency-format-val, classes: imagenet-v2}

@@ -9,5 +9,5 @@ from coldshot.stored import open_vectors
 
 with dataset_stage() as paths:
     prompts, images = open_vectors(paths, load_params(PARAMS).prompts.ensemble)
-    write_table(paths.rankings, rank_classes(prompts, images))
+    write_table(paths.rankings, rank_classes(prompts.classifiers(), images))
     write_table(paths.votes, template_votes(prompts, images))

@@ -4,6 +4,7 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, settings
 
+from llm_server import LlmServer
 from projects import Project
 from samples import half_a_jpeg, write_images
 
@@ -17,7 +18,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-for variable in [name for name in os.environ if name.startswith("COLDSHOT_")]:
+for variable in [name for name in os.environ if name.startswith(("COLDSHOT_", "OPENAI_"))]:
     del os.environ[variable]
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 
@@ -48,9 +49,38 @@ def first_run(tmp_path_factory, tiny_model):
     project.set("datasets.main.images", "../images")
     project.set("prompts.templates", "../templates.txt")
     project.set("model.precision", "exact")
+    project.set("fewshot.shots", [])
     return project, project.repro()
 
 
 @pytest.fixture
 def project(first_run, tmp_path):
     return first_run[0].copy_to(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def vdt_run(first_run, tmp_path_factory):
+    """The same project, with sentences for two of its classes and with adapters."""
+    project = first_run[0].copy_to(tmp_path_factory.mktemp("home"))
+    (project.home / "descriptions.yaml").write_text(
+        "cat: {size: It is small., coat: It has fur.}\ndog: {size: It is big.}"
+    )
+    (project.home / "images/train/owl/broken.jpg").write_bytes(half_a_jpeg()[:-1])
+    project.set("datasets.main.descriptions", "../descriptions.yaml")
+    project.set("predict.method", "vdt")
+    project.set("vdt.random_words", 1)
+    for key, value in {"shots": [1, 2], "seeds": [0, 1], "steps": 3}.items():
+        project.set(f"fewshot.{key}", value)
+    return project, project.repro()
+
+
+@pytest.fixture
+def vdt_project(vdt_run, tmp_path):
+    return vdt_run[0].copy_to(tmp_path)
+
+
+@pytest.fixture
+def llm():
+    with LlmServer() as server:
+        yield server
+        server.shutdown()

@@ -90,8 +90,8 @@ class Project:
     def metrics(self, dataset="main"):
         return json.loads((self.root / "results" / dataset / "metrics.json").read_text())
 
-    def method_outputs(self):
-        return [(self.root / f"cache/main/{name}.parquet").read_bytes() for name in ("rankings", "flags", "reranked")]
+    def lock(self):
+        return YAML(typ="safe").load(self.root / "dvc.lock")["stages"]
 
     def table(self, name="predictions", dataset="main"):
         with (self.root / "results" / dataset / f"{name}.csv").open(encoding="utf-8", newline="") as file:

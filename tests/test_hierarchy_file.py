@@ -49,7 +49,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, name, text):
         ("h.yaml", "cat: {parnet: animal}", "unknown key 'parnet'"),
         ("h.yaml", "cat: {parent: [a, b]}", "needs text for `parent`"),
         ("h.yaml", "cat: {parent: a}\ncat: {parent: b}", "duplicate key"),
-        ("h.json", "{", "not valid YAML or JSON"),
+        ("h.json", "{", "not valid JSON"),
     ],
 )
 def test_mistakes_are_named(read, name, text, message):

@@ -108,7 +108,7 @@ def test_algorithm_1(world, count, sets, rule):
 
 def test_the_continuous_score(world):
     prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
-    bare = rankings.from_table(rank_classes(prompts, world.images))["bare"].classes[:, 0]
+    bare = rankings.from_table(rank_classes(prompts.classifiers(), world.images))["bare"].classes[:, 0]
     expected = [
         np.mean([world.order(image, [template])[0] == world.order(image, ["{}"])[0] for template in TEMPLATES])
         for image in world.image["raw"]
@@ -124,7 +124,7 @@ def test_algorithm_2_and_the_blend(world, changes):
     params = DEFAULTS.hierarchy.model_copy(update=changes)
     prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
     flagged = np.arange(COUNT) % 3 > 0
-    before = rank_classes(prompts, world.images)
+    before = rank_classes(prompts.classifiers(), world.images)
     table = rerank_images(prompts, world.images, before, pa.table({"any": flagged}), world.phrases, world.texts, params)
 
     def new_score(image, name, templates, blended):
@@ -150,7 +150,7 @@ def test_algorithm_2_and_the_blend(world, changes):
 
 def test_with_no_image_flagged_nothing_moves(world):
     prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
-    before, flags = rank_classes(prompts, world.images), pa.table({"any": [False] * COUNT})
+    before, flags = rank_classes(prompts.classifiers(), world.images), pa.table({"any": [False] * COUNT})
     after = rerank_images(prompts, world.images, before, flags, world.phrases, world.texts, DEFAULTS.hierarchy)
     assert after.slice(0, 2 * COUNT).drop_columns("method") == before.drop_columns("method")
 

@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -38,6 +39,10 @@ def edited(tmp_path):
         ("method: templates", "method: best", "predict.method: should be one of bare, templates, hierarchy,"),
         ("views: [flipped]", "views: [raw]", "confidence.views: should be one of flipped, .*, not 'raw'"),
         ("template_sets: null", "template_sets: 1", "confidence.template_sets: .* greater than or equal to 2"),
+        ("method: templates", "method: vdt_other", "predict.method: should be one of .*, not 'vdt_other'"),
+        ("endpoint: null", "endpoint: http://me:secret@host/v1", "describe.endpoint: .* OPENAI_API_KEY$"),
+        ("shots: [16]", "shots: [0]", "fewshot.shots: .* greater than or equal to 1"),
+        ("descriptions: demo/descriptions.yaml", "descriptions: {random_words: a}", "'random_words' is taken"),
         ("top_k: 5", "top_k: 0", "hierarchy.top_k: .* greater than or equal to 1"),
         ("prune: 0.0", "prune: 60", "hierarchy.prune: .* less than 1"),
         ("kind of {parent}", "kind", "hierarchy.phrase: .* must hold {parent}"),
@@ -57,7 +62,7 @@ def test_windows_line_endings_and_whole_numbers(edited):
 def test_every_key_has_a_comment():
     lines = SHIPPED.read_text().splitlines()
     for above, line in pairwise(lines):
-        if line.strip()[:1].isalpha() and ": " in line:
+        if re.match(r" *\w+: ", line):
             assert above.strip().startswith("#"), line
 
 

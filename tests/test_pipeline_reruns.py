@@ -1,5 +1,6 @@
 """Which stages real DVC runs again, for each params key and for changed code."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,55 +10,84 @@ from ruamel.yaml import YAML
 import coldshot
 from samples import write_wordnet
 
-RERANK = {"rerank", "evaluate"}
-METHODS = {"classify", "confidence", *RERANK}
-PHRASES = {"embed_wordnet", *RERANK}
-TEXTS = {"prompts", "embed_prompts", "wordnet", "embed_wordnet", *METHODS}
-VECTORS = {"embed_images", *TEXTS} - {"prompts"}
-IMAGES = {"manifest", "embed_images", *METHODS}
+CLASSIFIERS = {"classify", "confidence", "rerank", "fewshot"}
+ENCODERS = {"embed_images", "embed_prompts", "embed_wordnet", "embed_descriptions", "embed_views"}
+DESCRIBE = {"describe"}
 
-# A stage is spared when the one before it ran and gave the same bytes.
+# A new value for each key, and the stages that read it, directly or through a fingerprint.
 CASES = {
-    "model.name": ("../other-model", VECTORS),
-    "model.precision": ("fast", VECTORS),
-    "prompts.templates": (["a photo of a {}."], TEXTS),
-    "prompts.ensemble": ("mean_cosine", METHODS),
+    "model.name": ("../other-model", ENCODERS),
+    "model.precision": ("fast", ENCODERS),
+    "prompts.templates": (["a photo of a {}."], {"prompts", "embed_wordnet", "describe"}),
+    "prompts.ensemble": ("mean_cosine", CLASSIFIERS),
     "predict.method": ("bare", {"evaluate"}),
-    "confidence.template_sets": (2, {"confidence", *RERANK}),
-    "confidence.views": ([], {"embed_images", *METHODS}),
+    "confidence.template_sets": (2, {"confidence"}),
+    "confidence.views": ([], {"embed_images", "confidence"}),
     "confidence.threshold": (0.9, {"evaluate"}),
     "confidence.abstain": ([50], {"evaluate"}),
-    "hierarchy.enabled": (False, {"wordnet", *PHRASES}),
-    "hierarchy.top_k": (1, RERANK),
-    "hierarchy.top_down": (False, RERANK),
-    "hierarchy.bottom_up": (False, RERANK),
-    "hierarchy.blend": (0, RERANK),
-    "hierarchy.blend_template": ("{}", PHRASES),
-    "hierarchy.phrase": ("{name} {parent}", PHRASES),
-    "hierarchy.max_children": (0, PHRASES),
-    "hierarchy.abstract": (["feline"], PHRASES),
-    "hierarchy.prune": (0.6, PHRASES),
-    "hierarchy.wordnet": ("../wordnet", {"prompts", "wordnet", *PHRASES}),
-    "datasets.main.images": ("../fewer", IMAGES),
-    "datasets.main.classes": ("../classes.txt", TEXTS),
-    "datasets.main.templates": (["the {} outdoors"], TEXTS),
-    "datasets.main.hierarchy": ("../tree.csv", {"prompts", "wordnet", *PHRASES}),
-    "datasets.main.split": ("train", IMAGES),
-    "datasets.main.labelled": (False, {"manifest", "prompts", "embed_images", "evaluate"}),
+    "hierarchy.enabled": (False, {"embed_wordnet"}),
+    "hierarchy.top_k": (1, {"rerank"}),
+    "hierarchy.top_down": (False, {"rerank"}),
+    "hierarchy.bottom_up": (False, {"rerank"}),
+    "hierarchy.blend": (0, {"rerank"}),
+    "hierarchy.blend_template": ("{}", {"embed_wordnet"}),
+    "hierarchy.phrase": ("{name} {parent}", {"embed_wordnet"}),
+    "hierarchy.max_children": (0, {"embed_wordnet"}),
+    "hierarchy.abstract": (["feline"], {"embed_wordnet"}),
+    "hierarchy.prune": (0.6, {"embed_wordnet"}),
+    "hierarchy.wordnet": ("../wordnet", {"prompts", "wordnet", "describe"}),
+    "describe.enabled": (True, DESCRIBE),
+    "describe.model": ("other", DESCRIBE),
+    "describe.endpoint": ("http://127.0.0.1:1/v1", DESCRIBE),
+    "describe.domain": ("maps", DESCRIBE),
+    "describe.attributes": (["size"], DESCRIBE),
+    "describe.attributes_prompt": ("List some.", DESCRIBE),
+    "describe.sentences_prompt": ("Describe {name}.", DESCRIBE),
+    "describe.temperature": (0, DESCRIBE),
+    "describe.max_tokens": (None, DESCRIBE),
+    "describe.max_requests": (1, set()),
+    "describe.concurrency": (1, set()),
+    "vdt.template": ("{}", DESCRIBE),
+    "vdt.renormalise": (True, {"vdt", "fewshot"}),
+    "vdt.random_words": (0, DESCRIBE),
+    "fewshot.adapters": ("clip_adapter_both", {"adapters"}),
+    "fewshot.settings": ("all", {"adapters"}),
+    "fewshot.shots": (1, {"adapters"}),
+    "fewshot.seeds": ([2], {"adapters"}),
+    "fewshot.betas": (0.1, {"adapters"}),
+    "fewshot.steps": (1, {"adapters"}),
+    "fewshot.learning_rate": (0.1, {"adapters"}),
+    "fewshot.views": (0, {"embed_views"}),
+    "fewshot.max_shots": (3, {"embed_views"}),
+    "fewshot.max_seeds": (4, {"embed_views"}),
+    "datasets.main.images": ("../fewer", {"manifest", "embed_images", "embed_views"}),
+    "datasets.main.classes": ("../classes.txt", {"prompts"}),
+    "datasets.main.templates": (["the {} outdoors"], {"prompts", "embed_wordnet", "describe"}),
+    "datasets.main.hierarchy": ("../tree.csv", {"prompts", "wordnet"}),
+    "datasets.main.descriptions": (None, DESCRIBE),
+    "datasets.main.domain": ("maps", DESCRIBE),
+    "datasets.main.new_classes": (["cat"], {"adapters", "fewshot", "evaluate"}),
+    "datasets.main.split": ("train", {"manifest"}),
+    "datasets.main.labelled": (False, {"manifest"}),
 }
-# These read no embed stage's params, and must run without a model.
-ORDER = ["classify", "confidence", "rerank", "evaluate"]
-CHEAP = [key for key, (_, stages) in CASES.items() if stages <= METHODS]
+# These run to the end, and must need no model. For the others, DVC's own list of what is out of date is enough.
+WITHOUT_A_MODEL = ("hierarchy.top_k", "confidence.template_sets", "vdt.renormalise", "fewshot.shots", "fewshot.seeds")
 
 
 def of_main(stages):
     return {"inputs", *(f"{stage}@main" for stage in stages)}
 
 
-def test_a_second_run_runs_only_inputs(project):
-    lock = (project.root / "dvc.lock").read_bytes()
-    assert project.repro(torch=False).stages == {"inputs"}
-    assert (project.root / "dvc.lock").read_bytes() == lock
+def downstream(project, before, readers):
+    """The readers, and each stage that depends on a file whose bytes are no longer those in `before`, a lock."""
+    after = project.lock()
+    return of_main(readers) | {name for name in after if after[name].get("deps") != before[name].get("deps")}
+
+
+def test_a_second_run_runs_only_inputs(vdt_project):
+    lock = (vdt_project.root / "dvc.lock").read_bytes()
+    assert vdt_project.repro(torch=False).stages == {"inputs"}
+    assert (vdt_project.root / "dvc.lock").read_bytes() == lock
 
 
 def test_every_key_has_a_case(first_run):
@@ -70,22 +100,30 @@ def test_every_key_has_a_case(first_run):
 
 
 @pytest.mark.parametrize("key", CASES)
-def test_a_key_reruns_the_stages_that_read_it_and_those_downstream(project, tiny_model, key):
+def test_a_key_outdates_exactly_the_stages_that_read_it(vdt_project, tiny_model, key):
+    project = vdt_project
     shutil.copytree(tiny_model("clip"), project.home / "other-model")
     shutil.copytree(project.home / "images", project.home / "fewer", ignore=shutil.ignore_patterns("1.png"))
     (project.home / "classes.txt").write_text("owl\ndog\ncat\n")
     (project.home / "tree.csv").write_text("class,parent\ncat,pet\n")
     write_wordnet(project.home / "wordnet", {"entity": None, "pet": "entity", "cat": "pet"})
-    if key.endswith("labelled"):
-        project.set("datasets.main.classes", "../classes.txt")
-        project.repro()
-    value, stages = CASES[key]
+    value, readers = CASES[key]
     project.set(key, value)
-    before = project.method_outputs()
-    ran = project.repro(torch=key not in CHEAP).stages
-    # A tiny random model may give the same answers under another setting.
-    unchanged = key in CHEAP and project.method_outputs() == before
-    assert ran == of_main(stages) or (unchanged and ran == of_main({min(stages, key=ORDER.index)}))
+    project.run("python", "stages/inputs.py", torch=False)
+    assert set(json.loads(project.run("dvc", "status", "--json").output)) == of_main(readers)
+
+
+@pytest.mark.parametrize("key", WITHOUT_A_MODEL)
+def test_a_rerun_reaches_those_downstream_and_needs_neither_model_nor_images(vdt_project, key):
+    project, (value, readers) = vdt_project, CASES[key]
+    before = project.lock()
+    shutil.rmtree(project.home / "images")
+    shutil.rmtree(project.home / "user-cache")
+    project.set(key, value)
+    run = project.repro(torch="adapters" in readers)
+    assert run.stages == downstream(project, before, readers)
+    assert not run.stages & of_main(ENCODERS) - {"inputs"}
+    assert "evaluate@main" in run.stages or key == "confidence.template_sets"
 
 
 def test_machine_settings_and_resaved_files_rerun_nothing(project):
@@ -115,8 +153,8 @@ def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
     before = project.metrics()["methods"]["bare"]["top1_low"]
     assert upgrade("report/metrics.py", "0.975", "0.6").stages == of_main({"evaluate"})
     assert project.metrics()["methods"]["bare"]["top1_low"] > before
-    assert upgrade("methods/zero_shot.py", "@ classes.T", "@ -classes.T").stages == of_main(
-        {"wordnet", "embed_wordnet", *METHODS}
+    assert upgrade("methods/hierarchy.py", "-own", "own").stages - {"evaluate@main"} == of_main(
+        {"embed_wordnet", "rerank"}
     )
     run = upgrade("data/decode.py", "DECODER_VERSION = ", "DECODER_VERSION = 1000 + ")
     assert run.work("image") == (12, 0)

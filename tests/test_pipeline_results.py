@@ -12,6 +12,7 @@ from samples import write_images
 from tiny_models import Plain
 
 STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "wordnet", "embed_wordnet")
+STAGES += ("describe", "embed_descriptions", "embed_views", "vdt", "adapters", "fewshot")
 STAGES += ("classify", "confidence", "rerank", "evaluate")
 
 

@@ -9,14 +9,17 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import torch
 
 import coldshot
 from coldshot.errors import ColdshotError
+from coldshot.params import load_params
 from coldshot.presets.catalog import CATALOG, Preset, imagenet_classes
 from coldshot.presets.downloads import Download
 from projects import Project
 from samples import write_images
 
+FILES = {"classes": CATALOG["classes"]["imagenet"]["file"], "templates": CATALOG["templates"]["openai"]["file"]}
 LISTS = {"classes": [f"name {n}" for n in range(1000)], "templates": [f"view {n} of {{c}}" for n in range(80)]}
 GOLDFISH, STINGRAY = "n01443537", "n01498041"  # classes 1 and 6: R has both, and A only the second
 
@@ -25,21 +28,22 @@ def write_lists(folder, lists):
     """Each stand-in's checksum."""
     folder.mkdir()
     for kind, items in lists.items():
-        (folder / CATALOG["files"][kind]["name"]).write_text(json.dumps({"imagenet1k": items}))
-    return {k: hashlib.sha256((folder / CATALOG["files"][k]["name"]).read_bytes()).hexdigest() for k in lists}
+        (folder / FILES[kind][1]).write_text(json.dumps({"imagenet1k": items}))
+    return {k: hashlib.sha256((folder / FILES[k][1]).read_bytes()).hexdigest() for k in lists}
 
 
 @pytest.fixture
 def _copies(tmp_path, monkeypatch):
     for kind, sha256 in write_lists(tmp_path / "copies", LISTS).items():
-        monkeypatch.setitem(CATALOG["files"][kind], "sha256", sha256)
+        for recipe in (recipe for recipe in CATALOG[kind].values() if "file" in recipe):
+            monkeypatch.setitem(recipe, "file", [*recipe["file"][:2], sha256])
     monkeypatch.setenv("COLDSHOT_DOWNLOADS", str(tmp_path / "copies"))
 
 
 @pytest.mark.usefixtures("_copies")
 def test_each_preset_has_its_folders_ids_and_its_subset():
     classes = {name: Preset("classes", name).read() for name in CATALOG["classes"]}
-    assert [len(listed) for listed in classes.values()] == [1000, 1000, 200, 200, 1000]
+    assert [len(listed) for listed in classes.values()] == [1000, 1000, 200, 200, 1000, 10]
     assert classes["imagenet-v2"][1] == {"id": "1", "name": "name 1", "wnid": GOLDFISH}
     assert classes["imagenet-r"][0] == classes["imagenet"][1] == {"id": GOLDFISH, "name": "name 1", "wnid": GOLDFISH}
     assert classes["imagenet-a"][0]["id"] == STINGRAY
@@ -76,7 +80,7 @@ def test_the_papers_params_file_runs(tmp_path, tiny_model):
     installed = shutil.copytree(Path(coldshot.__file__).parent, tmp_path / "site/coldshot")
     catalog = (installed / "presets/presets.yaml").read_text()
     for kind, sha256 in write_lists(tmp_path / "copies", LISTS | {"templates": LISTS["templates"][:2]}).items():
-        catalog = catalog.replace(CATALOG["files"][kind]["sha256"], sha256)
+        catalog = catalog.replace(FILES[kind][2], sha256)
     (installed / "presets/presets.yaml").write_text(catalog)
     folders = [f"{top}/{STINGRAY}" for top in ("imagenet/val", "sketch", "imagenet-r", "imagenet-a")]
     write_images(tmp_path / "data", *(f"{f}/a.png" for f in [*folders, "imagenetv2-matched-frequency-format-val/6"]))
@@ -98,3 +102,37 @@ def test_the_papers_params_file_runs(tmp_path, tiny_model):
 
     run = project.repro("evaluate@imagenet-a", **here)  # a teammate, who has neither a copy nor the download
     assert run.stages == {"inputs"}
+
+
+def test_the_vdt_params_file_runs(tmp_path, tiny_model):
+    file = Path(__file__).parents[1] / "benchmarks/vdt.yaml"
+    datasets = load_params(file).datasets
+    assert (
+        {d.templates for d in datasets.values()}
+        == {d.descriptions for d in datasets.values()}
+        == {*CATALOG["descriptions"]}
+    )
+
+    names = ["banded", "bubbly", "cracked", "dotted"]
+    split = {
+        part: [[f"{name}/{part}.png", k, name] for k, name in enumerate(names)] for part in ("train", "val", "test")
+    }
+    write_images(tmp_path / "dtd/images", *(row[0] for rows in split.values() for row in rows))
+    (tmp_path / "dtd/split_zhou_DescribableTextures.json").write_text(json.dumps(split))
+    torch.save({name: [f"{name} texture. It is {n}." for n in "ab"] for name in names}, tmp_path / "dtd.pt")
+    installed = shutil.copytree(Path(coldshot.__file__).parent, tmp_path / "site/coldshot")
+    catalog, pinned = installed / "presets/presets.yaml", CATALOG["descriptions"]["vdt/dtd"]["file"][2]
+    catalog.write_text(
+        catalog.read_text().replace(pinned, hashlib.sha256((tmp_path / "dtd.pt").read_bytes()).hexdigest())
+    )
+
+    project = Project(tmp_path)
+    project.init("--images", "dtd", "--descriptions", "vdt/dtd")
+    shutil.copyfile(file, project.root / "params.yaml")
+    project.set("model.name", str(tiny_model("clip")))
+    project.set("datasets", {"dtd": datasets["dtd"].model_dump()})
+    project.set("fewshot.steps", 2)
+    project.repro(PYTHONPATH=installed.parent, COLDSHOT_DATA_ROOT=tmp_path, COLDSHOT_DOWNLOADS=tmp_path)
+    methods = project.metrics("dtd")["methods"]
+    assert all("h" in methods[method] for method in ("templates", "vdt", "clip_adapter", "clip_a_self"))
+    assert "clip_a_self" in project.run("coldshot", "results").output

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coldshot.applying import CHOICES
 from coldshot.data.manifest import MANIFEST
 from coldshot.report.audit import audit_files
 from coldshot.report.evaluation import evaluate, join_answers
@@ -66,8 +67,8 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
     votes = pa.table({"sha256": rankings["sha256"], "votes": [[0, 0], [1, 1], [0, 1]]})
     flags = pa.table({"sha256": rankings["sha256"], "any": [False, False, True]})
     classes = pa.table({"id": ["cat", "dog"], "name": ["a cat", "a dog"]})
-    answers = join_answers(audit.images, [pa.table(rankings)], votes, flags)
-    results = evaluate(audit, classes, answers, method="bare", threshold=0.6, abstain=[50])
+    answers = join_answers(audit.images, [pa.table(rankings)], votes, flags, CHOICES.empty_table())
+    results = evaluate(audit, classes, np.array([False, True]), answers, method="bare", threshold=0.6, abstain=[50])
     predictions = results.sheets["predictions"].to_pydict()
     assert predictions["consistency"] == [0.5, 1, 1, 1]
     assert results.metrics["flagged"] == {"any": {"images": 1, "percent": 25, "top1": 100}}

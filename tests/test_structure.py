@@ -33,7 +33,12 @@ def test_imports_are_absolute_since_fingerprints_follow_no_others():
         ("classify", "methods.zero_shot", ("methods.hierarchy", "report", "data", "encoders.reference")),
         ("confidence", "methods.consistency", ("methods.hierarchy", "report", "data", "encoders.reference")),
         ("rerank", "methods.hierarchy", ("report", "data", "encoders.reference")),
-        ("evaluate", "report.metrics", ("methods.hierarchy", "data", "encoders")),
+        ("describe", "text.llm.chat", ("methods", "encoders")),
+        ("embed_views", "encoders.perturb", ("methods", "report", "text")),
+        ("vdt", "methods.descriptions", ("methods.adapters", "methods.training", "report")),
+        ("adapters", "methods.training", ("methods.hierarchy", "encoders.reference", "text")),
+        ("fewshot", "methods.residual", ("methods.training", "report")),
+        ("evaluate", "report.metrics", ("methods.hierarchy", "methods.training", "encoders")),
     ],
 )
 def test_a_stage_depends_on_its_own_code_and_not_on_the_rest(stage, reads, spares):

@@ -1,5 +1,8 @@
 """The classify stage: each zero-shot method's best classes, and each single template's, for each stored image."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,19 +10,23 @@ from coldshot import rankings
 from coldshot.console import progress
 from coldshot.encoders.views import View
 from coldshot.methods.consistency import votes
-from coldshot.methods.zero_shot import best_classes, cosines, rate, unit
+from coldshot.methods.zero_shot import Floats, best_classes, cosines, rate, unit
 from coldshot.store.tables import as_lists
 from coldshot.stored import Images, Prompts
 
 
-def rank_classes(prompts: Prompts, images: Images) -> pa.Table:
-    tables = []
-    for method, members in prompts.members.items():
-        classes = prompts.classifier(members)
-        batches = (images.scale * cosines(batch, classes) for batch in images.batches(View.RAW, prompts.count))
-        parts = [rate(logits, best_classes(logits, rankings.PLACES)) for logits in batches]
-        tables.append(rankings.to_table(method, images.hashes, rankings.join(parts)))
-    return pa.concat_tables(tables)
+def rank_classes(classifiers: Iterable[tuple[str, Floats]], images: Images) -> pa.Table:
+    """From each method's class vectors."""
+    return rankings.stack(
+        rank_images(method, partial(cosines, classes=vectors), len(vectors), images) for method, vectors in classifiers
+    )
+
+
+def rank_images(method: str, score: Callable[[Floats], Floats], count: int, images: Images) -> pa.Table:
+    """`score` gives the cosines (n, K) of raw image vectors (n, d)."""
+    batches = (images.scale * score(batch) for batch in images.batches(View.RAW, count))
+    parts = [rate(logits, best_classes(logits, rankings.PLACES)) for logits in batches]
+    return rankings.to_table(method, images.hashes, rankings.join(parts))
 
 
 def template_votes(prompts: Prompts, images: Images) -> pa.Table:

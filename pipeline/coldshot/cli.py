@@ -21,14 +21,17 @@ app = typer.Typer(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the project.")],
     images: Annotated[
-        Path, typer.Option(help="A folder (splits, class folders, or flat and unlabelled), or a Parquet file.")
+        Path, typer.Option(help="A folder (splits, class folders, or flat and unlabelled), Parquet, or a split JSON.")
     ],
     classes: Annotated[
         str | None,
         typer.Option(help="A file with one name a line, a table with the columns id and name, or a preset: imagenet."),
     ] = None,
     hierarchy: Annotated[
-        Path | None, typer.Option(help="A table with the columns class, parent and children, in place of WordNet's.")
+        str | None, typer.Option(help="A table with the columns class, parent and children, in place of WordNet's.")
+    ] = None,
+    descriptions: Annotated[
+        str | None, typer.Option(help="Sentences for each class, as JSON, YAML or .pt, or a table of attributes.")
     ] = None,
     templates: Annotated[
         str | None,
@@ -46,8 +49,7 @@ def init(
             folder,
             name=name,
             images=images,
-            classes=classes,
-            hierarchy=hierarchy,
+            files={"classes": classes, "hierarchy": hierarchy, "descriptions": descriptions},
             templates=templates,
             model=model,
             labelled=not unlabelled,

@@ -1,6 +1,6 @@
 """The embed stages: from the pool and the model to a self-contained store."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ from coldshot.console import say
 from coldshot.data.datasets import open_source
 from coldshot.data.manifest import images_to_label
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.pooled import PooledModel
+from coldshot.encoders.pooled import Embedded, PooledModel
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError, some
 from coldshot.layout import UNDECODABLE
@@ -31,22 +31,27 @@ def embed_images(
     output: Path,
 ) -> None:
     """Store each view of each distinct image to label. The source is opened only if the pool lacks a vector."""
-
-    def read(wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        return open_source(settings.locate(source)).read(wanted)
-
     views = [view for view in View if view is View.RAW or view in perturbations]
-    paths = images_to_label(manifest)
-    model = stage_model(checkpoint, precision, output)
-    done = model.images(paths, views, read)
-    if done.skipped:
-        reasons = some(f"{paths[sha256]}: {reason}" for sha256, reason in done.skipped.items())
-        if 2 * len(done.skipped) > len(paths):
-            raise ColdshotError(f"Most of the images in {source} do not decode: {reasons}.")
-        say(f"{len(done.skipped)} skipped: {reasons}")
+    paths, model = images_to_label(manifest), stage_model(checkpoint, precision, output)
+    done = embed_views(model, paths, views, source)
+    if 2 * len(done.skipped) > len(paths):
+        raise ColdshotError(f"Most of the images in {source} do not decode: {_reasons(paths, done)}.")
+    store_images(model, [sha256 for sha256 in paths if sha256 not in done.skipped], views, done, output)
 
-    good = [sha256 for sha256 in paths if sha256 not in done.skipped]
-    columns = {"sha256": good * len(views), "view": [view.value for view in views for _ in good]}
+
+def embed_views(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: str) -> Embedded:
+    done = model.images(paths, views, lambda wanted: open_source(settings.locate(source)).read(wanted))
+    if done.skipped:
+        say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
+    return done
+
+
+def _reasons(paths: Mapping[str, str], done: Embedded) -> str:
+    return some(f"{paths[sha256]}: {reason}" for sha256, reason in done.skipped.items())
+
+
+def store_images(model: PooledModel, hashes: list[str], views: Sequence[str], done: Embedded, output: Path) -> None:
+    columns = {"sha256": hashes * len(views), "view": [str(view) for view in views for _ in hashes]}
     write_vectors(output, model.image_shelf, done.block, columns)
     skipped = [{"sha256": sha256, "reason": reason} for sha256, reason in sorted(done.skipped.items())]
     write_table(output / UNDECODABLE, pa.Table.from_pylist(skipped, SKIPPED))

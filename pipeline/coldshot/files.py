@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,42 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+        return json.loads(read_text(path), object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
         raise ColdshotError(f"{path} is not valid JSON: {error}.") from None
 
 
-def write_json(path: Path, value: object) -> None:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError(f"it has the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} twice")
+    return found
+
+
+def read_document(path: Path) -> Any:
+    """A JSON or YAML file. In YAML every value but null stays text, so that a class may be named `no` or `007`."""
+    if path.suffix.lower() == ".json":
+        return read_json(path)
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return _with_nulls(YAML(typ="base").load(read_text(path)), depth=4)
+    except (YAMLError, RecursionError) as error:
+        raise ColdshotError(f"{path} is not valid YAML: {error}") from None
+
+
+def _with_nulls(value: Any, depth: int) -> Any:
+    if isinstance(value, dict) and depth:
+        return {key: _with_nulls(item, depth - 1) for key, item in value.items()}
+    return None if value in ("null", "~") else value
+
+
+def write_json(path: Path, value: object, readable: bool = False) -> None:
     """Replace a file in one step, with the same bytes on every platform."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8", newline="\n")
+        draft.write_text(json.dumps(value, indent=2, ensure_ascii=not readable) + "\n", encoding="utf-8", newline="\n")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -9,9 +9,11 @@ RESULTS = Path("results")
 FINGERPRINTS = Path("fingerprints")
 MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
 WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
+SHOTS_FINGERPRINT = FINGERPRINTS / "shots.json"
 CODE_FINGERPRINTS = FINGERPRINTS / "code"
 UNDECODABLE = "skipped.parquet"  # inside a store of image vectors
 PHRASES = "phrases.parquet"  # inside a store of WordNet vectors
+SHOTS = "shots.parquet"  # inside a store of the shots' vectors
 
 
 class DatasetPaths:
@@ -23,6 +25,8 @@ class DatasetPaths:
         self.classes_fingerprint = fingerprints / "classes.json"
         self.templates_fingerprint = fingerprints / "templates.json"
         self.hierarchy_fingerprint = fingerprints / "hierarchy.json"
+        self.descriptions_fingerprint = fingerprints / "descriptions.json"
+        self.halves_fingerprint = fingerprints / "halves.json"
 
         cache = CACHE / name
         self.manifest = cache / "manifest.parquet"
@@ -39,10 +43,20 @@ class DatasetPaths:
         self.votes = cache / "votes.parquet"
         self.flags = cache / "flags.parquet"
         self.reranked = cache / "reranked.parquet"
+        self.replies = cache / "replies"
+        self.sentences = cache / "sentences.parquet"
+        self.sentence_vectors = cache / "description_vectors"
+        self.described = cache / "described.parquet"
+        self.shot_vectors = cache / "view_vectors"
+        self.shots = self.shot_vectors / SHOTS
+        self.adapted = cache / "adapted.parquet"
+        self.choices = cache / "choices.parquet"
 
         self.results = RESULTS / name
         self.metrics = self.results / "metrics.json"
         self.all_predictions = self.results / "predictions.parquet"
+        self.written = self.results / "descriptions"
+        self.adapters = self.results / "adapters"
 
     def sheet(self, name: str) -> Path:
         return self.results / f"{name}.csv"

@@ -1,5 +1,7 @@
 """The methods that the pipeline runs, in the order of its reports."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -15,4 +17,22 @@ RERANKED = {
     "hierarchy_blended": Reranking("bare", blended=True),
     "hierarchy_blended_templates": Reranking("templates", blended=True),
 }
-METHODS = (*ZERO_SHOT, *RERANKED)
+SIDES = {"clip_adapter": ("image",), "clip_adapter_text": ("text",), "clip_adapter_both": ("image", "text")}
+ADAPTERS = ("clip_a_self", *SIDES)
+FOR_EACH_SET = ("vdt", "dclip", "clip_a_self")
+CONTROL = "random_words"
+
+
+def of_set(method: str, name: str, sets: Sequence[str]) -> str:
+    """A method's name for one set of descriptions: its own for the first set, and `vdt_<set>` for the others."""
+    return CONTROL if name == CONTROL else method if name == sets[0] else f"{method}_{name}"
+
+
+def llm_sets(models: Sequence[str]) -> dict[str, str]:
+    """Each language model, by the name of its set of descriptions."""
+    return {re.sub(r"[^a-z0-9]+", "_", model.lower()): model for model in models}
+
+
+def every_method(further_sets: Sequence[str]) -> list[str]:
+    others = [f"{method}_{name}" for name in further_sets for method in FOR_EACH_SET]
+    return [*ZERO_SHOT, *RERANKED, "vdt", "dclip", CONTROL, *ADAPTERS, *others]

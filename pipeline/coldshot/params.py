@@ -3,16 +3,25 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
-from coldshot.method_names import METHODS
+from coldshot.method_names import ADAPTERS, CONTROL, every_method, llm_sets
 from coldshot.text.templates import SLOT
 
 Text = Annotated[str, Field(min_length=1)]
@@ -37,6 +46,22 @@ def _holds(pattern: str, slots: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _endpoint(url: str) -> str:
+    if not re.fullmatch(r"https?://[^@?#\s]+", url):  # the value is not quoted, in case it holds a key
+        raise ValueError("should be an http or https URL with no password or query; the key goes in OPENAI_API_KEY")
+    return url
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+NAME = r"[A-Za-z][A-Za-z0-9_-]*"
+Count = Annotated[int, Field(ge=1)]
+ONE_OR_MORE = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), AfterValidator(_distinct))
+Template = Annotated[str, _holds(SLOT.pattern, "{}, {c} or {label}")]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, str_strip_whitespace=True)
 
@@ -53,7 +78,7 @@ class PromptParams(Section):
 
 
 class PredictParams(Section):
-    method: Annotated[str, _one_of(*METHODS)]
+    method: Text
 
 
 class ConfidenceParams(Section):
@@ -69,7 +94,7 @@ class HierarchyParams(Section):
     top_down: bool
     bottom_up: bool
     blend: Annotated[float, Field(ge=0, le=1000)]
-    blend_template: Annotated[str, _holds(SLOT.pattern, "{}, {c} or {label}")]
+    blend_template: Template
     phrase: Annotated[str, _holds(r"\{name\}", "{name}"), _holds(r"\{parent\}", "{parent}")]
     max_children: Annotated[int, Field(ge=0)] | None
     abstract: list[Text]
@@ -77,13 +102,54 @@ class HierarchyParams(Section):
     wordnet: Text | None
 
 
+class DescribeParams(Section):
+    enabled: bool
+    model: Annotated[list[Text], Field(min_length=1), *ONE_OR_MORE]
+    endpoint: Annotated[str, AfterValidator(_endpoint)] | None
+    domain: Text
+    attributes: Annotated[int, Field(ge=1, le=100)] | Annotated[list[Text], Field(min_length=1, max_length=100)]
+    attributes_prompt: Text
+    sentences_prompt: Annotated[str, _holds(r"\{name\}", "{name}")]
+    temperature: Annotated[float, Field(ge=0, le=2)] | None
+    max_tokens: Count | None
+    max_requests: Annotated[int, Field(ge=0)]
+    concurrency: Annotated[int, Field(ge=1, le=256)]
+
+
+class VdtParams(Section):
+    template: Template
+    renormalise: bool
+    random_words: Annotated[int, Field(ge=0, le=1000)]
+
+
+class FewshotParams(Section):
+    adapters: Annotated[list[Annotated[str, _one_of(*ADAPTERS)]], *ONE_OR_MORE]
+    settings: Annotated[list[Annotated[str, _one_of("all", "base_to_new")]], Field(min_length=1), *ONE_OR_MORE]
+    # The most shots come first, since the first run gives a method's predictions.
+    shots: Annotated[list[Count], *ONE_OR_MORE, AfterValidator(lambda counts: sorted(counts, reverse=True))]
+    seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(min_length=1), *ONE_OR_MORE]
+    betas: Annotated[list[Annotated[float, Field(ge=0, lt=1)]], Field(min_length=1), *ONE_OR_MORE]
+    steps: Count
+    learning_rate: Annotated[float, Field(gt=0, le=10)]
+    views: Annotated[int, Field(ge=0, le=100)]
+    max_shots: Annotated[int, Field(ge=0)]
+    max_seeds: Annotated[int, Field(ge=0, le=1000)]
+
+
 class DatasetParams(Section):
     images: Text
     classes: Text | None = None
     templates: Templates | None = None
     hierarchy: Text | None = None
+    descriptions: Text | dict[str, Text] | None = None
+    domain: Text | None = None
+    new_classes: Text | list[Text | int] | None = None
     split: Text | None = None
     labelled: bool = True
+
+    @property
+    def description_sets(self) -> dict[str, str]:
+        return {"file": self.descriptions} if isinstance(self.descriptions, str) else self.descriptions or {}
 
 
 class Params(Section):
@@ -92,6 +158,9 @@ class Params(Section):
     predict: PredictParams
     confidence: ConfidenceParams
     hierarchy: HierarchyParams
+    describe: DescribeParams
+    vdt: VdtParams
+    fewshot: FewshotParams
     datasets: Annotated[dict[str, DatasetParams], Field(min_length=1)]
 
     @field_validator("datasets", mode="before")
@@ -100,11 +169,23 @@ class Params(Section):
         # A name becomes a folder, a stage's name and a word in a shell command.
         names = list(datasets) if isinstance(datasets, dict) else []
         for name in names:
-            if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
+            if not isinstance(name, str) or not re.fullmatch(NAME, name):
                 raise ValueError(f"the name {name!r} must start with a letter and hold only letters, digits, _ and -")
         if len({name.lower() for name in names}) < len(names):
             raise ValueError("two names differ only in case, and would share a folder on macOS and Windows")
         return datasets
+
+    @model_validator(mode="after")
+    def _sets_and_method_exist(self) -> Self:
+        llms, further = list(llm_sets(self.describe.model)) if self.describe.enabled else [], []
+        for key, dataset in self.datasets.items():
+            for name in dataset.description_sets:
+                if not re.fullmatch(NAME, name) or name in (*llms, CONTROL):
+                    raise ValueError(f"datasets.{key}.descriptions: the name {name!r} is taken, or is not one word")
+            further += [*llms, *dataset.description_sets][1:]
+        if self.predict.method not in (methods := every_method(further)):
+            raise ValueError(f"predict.method: should be one of {', '.join(methods)}, not {self.predict.method!r}")
+        return self
 
 
 def load_params(path: Path) -> Params:
@@ -124,7 +205,7 @@ def check_params(values: object) -> Params:
         for fault in error.errors():
             key, known = _follow(fault["loc"])
             faults.setdefault(key, _explain(fault, known))
-        lines = "".join(f"\n  {key or 'the file'}: {fault}" for key, fault in faults.items())
+        lines = "".join(f"\n  {key}: {fault}" if key else f"\n  {fault}" for key, fault in faults.items())
         raise ColdshotError(f"params.yaml is not valid:{lines}") from None
 
 

@@ -31,7 +31,9 @@ def embed_phrases(
 ) -> None:
     """Pruning needs vectors before the phrases are known, so both rounds share this stage, and one loaded model."""
     names = classes["name"].to_pylist()
-    hierarchy = Hierarchy(names, relatives, params.abstract, params.max_children)
+    hierarchy = Hierarchy(
+        names, relatives if params.enabled else relatives.slice(0, 0), params.abstract, params.max_children
+    )
     model = stage_model(checkpoint, precision, output)
     probes: list[str] = []
     pruned: set[str] = set()
@@ -51,6 +53,6 @@ def embed_phrases(
         say(f"pruned {len(pruned)} of {len(nodes)} WordNet nodes")
 
     phrases = hierarchy.phrases(pruned, params.phrase, params.blend_template)
-    # A store needs a row. The probes go in too, so that a teammate who prunes at another quantile reuses them.
-    store_texts(model, [*(phrases["text"].to_pylist() or names[:1]), *probes], output, encoded)
+    # The probes go in too, so that a teammate who prunes at another quantile reuses them.
+    store_texts(model, [*phrases["text"].to_pylist(), *probes], output, encoded)
     write_table(output / PHRASES, phrases)

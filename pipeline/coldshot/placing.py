@@ -29,9 +29,6 @@ class Places(NamedTuple):
     senses: pa.Table
 
 
-NOWHERE = Places(RELATIVES.empty_table(), SENSES.empty_table())
-
-
 def place_classes(classes: pa.Table, placements: Mapping[str, Placement], nouns: Nouns, vectors: Floats) -> Places:
     """`vectors` (K, d) are the unit vectors of the class names. No image counts, so adding one moves no class."""
     ids, names = classes["id"].to_pylist(), classes["name"].to_pylist()

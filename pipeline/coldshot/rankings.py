@@ -1,6 +1,6 @@
 """The table in which a stage hands on a method's answers: a row for each distinct image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,11 @@ def take(ranking: Ranking, rows: NDArray[Any]) -> Ranking:
 def to_table(method: str, hashes: pa.ChunkedArray, ranking: Ranking) -> pa.Table:
     columns = ranking._asdict() | {"classes": as_lists(ranking.classes.astype(np.int32))}
     return pa.table({"method": pa.repeat(method, len(hashes)), "sha256": hashes, **columns})
+
+
+def stack(tables: Iterable[pa.Table]) -> pa.Table:
+    """Several methods' tables, or none."""
+    return pa.concat_tables([*tables] or [pa.schema(dict.fromkeys(("method", "sha256"), pa.string())).empty_table()])
 
 
 def from_table(table: pa.Table) -> dict[str, Ranking]:

@@ -25,10 +25,10 @@ def rerank_images(
 ) -> pa.Table:
     """Each re-ranking method's answer for every image. Those not flagged keep their row of `before`."""
     if not len(phrases):
-        say("No class has a place in a hierarchy, so the hierarchy methods are left out.")
-        return before.slice(0, 0)
+        say("No class has a place in a hierarchy, or it is turned off, so the hierarchy methods are left out.")
+        return rankings.stack([])
     flagged = flags["any"].to_numpy()
-    classes = {base: prompts.classifier(members) for base, members in prompts.members.items()}
+    classes = dict(prompts.classifiers())
     variants = {blended: _phrases_in_use(phrases, store, params, blended) for blended in (False, True)}
 
     parts: dict[str, list[Ranking]] = {method: [] for method in RERANKED}

@@ -2,15 +2,15 @@
 
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from coldshot import layout
-from coldshot.data.class_file import read_class_file
 from coldshot.data.datasets import open_source
-from coldshot.data.hierarchy_file import read_hierarchy_file
 from coldshot.errors import ColdshotError, some
+from coldshot.fingerprints.inputs import READERS
 from coldshot.params import check_params
 from coldshot.presets.catalog import preset_names
 from coldshot.text.templates import SETS, read_templates, split_key
@@ -30,13 +30,12 @@ def init_project(
     *,
     name: str,
     images: Path,
-    classes: str | None = None,
-    hierarchy: Path | None = None,
+    files: Mapping[str, str | None],
     templates: str | None = None,
     model: str | None = None,
     labelled: bool = True,
 ) -> None:
-    """Check the arguments, and only then write: a mistake leaves nothing behind."""
+    """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
     origin = project_files()
     scripts = [script.relative_to(origin).as_posix() for script in sorted((origin / layout.STAGES).glob("*.py"))]
     written = [*COPIED, *scripts, layout.PARAMS.name]
@@ -57,11 +56,7 @@ def init_project(
     _, dataset = params["datasets"].popitem()
     params["datasets"][name] = dataset
     dataset.update(images=str(images), labelled=labelled)
-    if classes:
-        dataset["classes"] = _classes(classes)
-    if hierarchy:
-        dataset["hierarchy"] = str(hierarchy := _existing(hierarchy, "--hierarchy"))
-        read_hierarchy_file(hierarchy)
+    dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=None)
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
@@ -88,11 +83,11 @@ def _existing(path: Path, flag: str) -> Path:
     return path.resolve() if ".." in path.parts else path
 
 
-def _classes(classes: str) -> str:
-    if classes in (names := preset_names("classes")):
-        return classes
-    path = _existing(Path(classes), f"--classes, which may also be {' or '.join(names)},")
-    read_class_file(path)
+def _source(key: str, source: str) -> str:
+    if source in (names := preset_names(key)):
+        return source
+    path = _existing(Path(source), f"--{key}, which may also be {' or '.join(names)}," if names else f"--{key}")
+    READERS[key](path)
     return str(path)
 
 

@@ -39,15 +39,18 @@ def name_vectors(prompts: pa.Table, store: VectorStore) -> Floats:
 class Prompts:
     """The prompts' vectors (m, d), and for each zero-shot method the rows (T, K) of its templates and classes."""
 
-    def __init__(self, prompts: pa.Table, store: VectorStore, rule: str) -> None:
+    def __init__(self, prompts: pa.Table, store: VectorStore, rule: str = "unit_mean") -> None:
         rows, methods = text_rows(store, prompts["text"].to_pylist()), prompts["method"].to_numpy()
         self.count = int(prompts["class_index"].to_numpy().max()) + 1
         self.members = {method: rows[methods == method].reshape(-1, self.count) for method in dict.fromkeys(methods)}
-        self.vectors = store.read()
+        self.store, self.vectors = store, store.read()
         self._renormalise = rule == "unit_mean"
 
     def classifier(self, members: Indices) -> Floats:
         return ensemble(self.vectors, members, self._renormalise)
+
+    def classifiers(self) -> Iterator[tuple[str, Floats]]:
+        return ((method, self.classifier(members)) for method, members in self.members.items())
 
 
 class Images:
@@ -73,8 +76,12 @@ class Images:
             yield from (vectors[at : at + step] for at in range(0, len(vectors), step))
 
 
-def open_vectors(paths: DatasetPaths, rule: str) -> tuple[Prompts, Images]:
+def open_prompts(paths: DatasetPaths, rule: str = "unit_mean") -> Prompts:
     """`rule` is `prompts.ensemble`."""
-    texts, images = VectorStore(paths.prompt_vectors), Images(VectorStore(paths.image_vectors))
-    images.require_same_model(texts)
-    return Prompts(read_table(paths.prompts), texts, rule), images
+    return Prompts(read_table(paths.prompts), VectorStore(paths.prompt_vectors), rule)
+
+
+def open_vectors(paths: DatasetPaths, rule: str = "unit_mean") -> tuple[Prompts, Images]:
+    prompts, images = open_prompts(paths, rule), Images(VectorStore(paths.image_vectors))
+    images.require_same_model(prompts.store)
+    return prompts, images

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from coldshot.data.folder import Folder
+from coldshot.data.folder import Folder, ListedFolder
+from coldshot.data.listed import find_listing
 from coldshot.data.source import Source
 from coldshot.errors import ColdshotError
 
 
 def open_source(path: Path) -> Source:
+    if listing := find_listing(path):
+        return ListedFolder(listing)
     if path.is_dir():
         return Folder(path)
     if not path.exists():
@@ -19,4 +22,4 @@ def open_source(path: Path) -> Source:
         from coldshot.data.parquet import ParquetImages  # folders need no Arrow
 
         return ParquetImages(path)
-    raise ColdshotError(f"{path} is neither a folder of images nor a .parquet file.")
+    raise ColdshotError(f"{path} is neither a folder of images nor a .parquet file, nor CoOp's split JSON.")

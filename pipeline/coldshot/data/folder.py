@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coldshot.console import progress
+from coldshot.data.listed import Listing
 from coldshot.data.source import MAX_FILE_BYTES, Entry
 from coldshot.data.splits import split_kind
 from coldshot.hashing import FileMemory, hash_bytes, hash_file, hash_json
@@ -49,7 +50,7 @@ class Folder:
         self._root = root
 
     def fingerprint(self) -> str:
-        return hash_json(self.entries())
+        return hash_json([self.entries(), self.label_names()])
 
     def entries(self) -> list[Entry]:
         has_splits = _has_splits([file.parts for file in self._files if file.sha256])
@@ -74,18 +75,46 @@ class Folder:
 
     @cached_property
     def _files(self) -> list[_File]:
-        found = sorted(_walk(self._root, (), frozenset()))
-        files = []
-        with FileMemory(self._root, _hash_if_image) as digest, progress("Hashing files", len(found)) as advance:
-            for parts, location in found:
-                try:
-                    if sha256 := digest(location):
-                        files.append(_File(parts, location, sha256, None))
-                except OSError as error:
-                    broken = location.is_symlink() and not location.exists()
-                    files.append(_File(parts, location, None, "a broken link" if broken else error.strerror))
-                advance(1)
-        return files
+        return _hashed(self._root, sorted(_walk(self._root, (), frozenset())))
+
+
+class ListedFolder(Folder):
+    """Only the images that a listing names, with its labels and splits."""
+
+    def __init__(self, listing: Listing) -> None:
+        super().__init__(listing.root)
+        self._listing = listing
+
+    def entries(self) -> list[Entry]:
+        files = {"/".join(file.parts): file for file in self._files}
+        return [
+            Entry(path, files[path].sha256, split, label, files[path].problem)
+            if path in files
+            else Entry(path, None, split, label, "not an image")
+            for path, split, label in self._listing.images
+        ]
+
+    def label_names(self) -> dict[str, str]:
+        return self._listing.names
+
+    @cached_property
+    def _files(self) -> list[_File]:
+        paths = dict.fromkeys(image.path for image in self._listing.images)
+        return _hashed(self._root, [(tuple(path.split("/")), self._root / path) for path in paths])
+
+
+def _hashed(root: Path, found: list[tuple[tuple[str, ...], Path]]) -> list[_File]:
+    files = []
+    with FileMemory(root, _hash_if_image) as digest, progress("Hashing files", len(found)) as advance:
+        for parts, location in found:
+            try:
+                if sha256 := digest(location):
+                    files.append(_File(parts, location, sha256, None))
+            except OSError as error:
+                broken = location.is_symlink() and not location.exists()
+                files.append(_File(parts, location, None, "a broken link" if broken else error.strerror))
+            advance(1)
+    return files
 
 
 def _walk(folder: Path, parts: tuple[str, ...], above: frozenset[Path]) -> Iterator[tuple[tuple[str, ...], Path]]:

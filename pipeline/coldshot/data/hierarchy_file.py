@@ -1,17 +1,13 @@
 """Reading a user's hierarchy file: a WordNet sense, or a parent and children, for any of the classes."""
 
 import re
-import unicodedata
 from pathlib import Path
 from typing import Any, TypedDict
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from coldshot.data.names import WNID
 from coldshot.data.user_table import Row, column_of, csv_errors, find_table, tidy
 from coldshot.errors import ColdshotError, some
-from coldshot.files import read_text
+from coldshot.files import read_document, read_text
 
 NO_SENSE = "none"
 COLUMNS = {"class": "class", "parent": "parent", "children": "children", "child": "children", "wnid": "wnid"}
@@ -27,8 +23,7 @@ class Placement(TypedDict):
 
 def read_hierarchy_file(path: Path) -> dict[str, Placement]:
     """Placements by class id or name. Several rows for one class add up, so a row may hold a single child."""
-    text = unicodedata.normalize("NFC", read_text(path))
-    rows = _from_mapping(path, text) if path.suffix.lower() in (".yaml", ".yml", ".json") else _from_table(path, text)
+    rows = _from_mapping(path) if path.suffix.lower() in (".yaml", ".yml", ".json") else _from_table(path)
     placements: dict[str, Placement] = {}
     for row in rows:
         if not row.cells["class"]:
@@ -57,7 +52,8 @@ def _extended(before: Placement, row: Row) -> Placement:
     )
 
 
-def _from_table(path: Path, text: str) -> list[Row]:
+def _from_table(path: Path) -> list[Row]:
+    text = read_text(path)
     with csv_errors(path):
         rows = find_table(path, text, COLUMNS, lambda header: "class" in header and bool(header - {"class", ""}))
     if rows is None:
@@ -65,11 +61,8 @@ def _from_table(path: Path, text: str) -> list[Row]:
     return rows
 
 
-def _from_mapping(path: Path, text: str) -> list[Row]:
-    try:
-        content = YAML(typ="base").load(text)  # every value stays text, so a class may be named `no` or `007`
-    except (YAMLError, RecursionError) as error:
-        raise ColdshotError(f"{path} is not valid YAML or JSON: {error}") from None
+def _from_mapping(path: Path) -> list[Row]:
+    content = read_document(path)
     if not isinstance(content, dict):
         raise ColdshotError(f"{path} must map each class to its `parent`, `children` or `wnid`.")
     return [_entry(f"The entry {name!r} of {path}", str(name), fields) for name, fields in content.items()]
@@ -82,8 +75,8 @@ def _entry(where: str, name: str, fields: Any) -> Row:
     for key, value in fields.items():
         if (column := column_of(str(key), COLUMNS)) in ("", "class"):
             raise ColdshotError(f"{where} has the unknown key {key!r}. Use `parent`, `children` or `wnid`.")
-        words = value if column == "children" and isinstance(value, list) else [value]
+        words = value if column == "children" and isinstance(value, list) else [value or ""]
         if not all(isinstance(word, str) for word in words):
             raise ColdshotError(f"{where} needs text for `{column}`.")
-        cells[column] = "" if value in ("null", "~") else tidy(";".join(words))
+        cells[column] = tidy(";".join(words))
     return Row(where, cells, [])

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ class Row(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    return " ".join(cell.replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\0", "").split())
 
 
 def split_rows(text: str, delimiter: str) -> Any:
@@ -41,21 +42,28 @@ def column_of(heading: str, columns: Mapping[str, str]) -> str:
     return columns.get(re.sub(r"[\s_-]", "", heading.lower()), "")
 
 
+def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Any] | None:
+    """The first row that passes `is_header`, by any delimiter, and a reader of the rows under it."""
+    for delimiter in DELIMITERS:
+        rows = split_rows(text, delimiter)
+        for _, cells in zip(range(HEADER_WITHIN_ROWS), rows, strict=False):
+            while cells and not cells[-1].strip():
+                cells.pop()
+            if is_header(headings := [tidy(cell) for cell in cells]):
+                return headings, rows
+    return None
+
+
 def find_table(
     path: Path, text: str, columns: Mapping[str, str], is_header: Callable[[set[str]], bool]
 ) -> list[Row] | None:
     """The filled rows under the first row whose columns pass `is_header`, or None if there is no such row."""
-    for delimiter in DELIMITERS:
-        rows = split_rows(text, delimiter)
-        for _, headings in zip(range(HEADER_WITHIN_ROWS), rows, strict=False):
-            while headings and not headings[-1].strip():
-                headings.pop()
-            header = [column_of(heading, columns) for heading in headings]
-            if is_header(set(header)):
-                if twice := [column for column in columns.values() if header.count(column) > 1]:
-                    raise ColdshotError(f"The header of {path} has more than one `{twice[0]}` column.")
-                return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
-    return None
+    if not (found := find_header(text, lambda cells: is_header({column_of(cell, columns) for cell in cells}))):
+        return None
+    header, rows = [column_of(heading, columns) for heading in found[0]], found[1]
+    if twice := [column for column in columns.values() if header.count(column) > 1]:
+        raise ColdshotError(f"The header of {path} has more than one `{twice[0]}` column.")
+    return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
 
 
 def _row(where: str, header: list[str], cells: list[str]) -> Row:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from coldshot import settings
 from coldshot.data.decode import decode
 from coldshot.encoders.protocol import Towers
-from coldshot.encoders.views import View
 from coldshot.errors import BadImageError, ColdshotError
 from coldshot.store.segment import Block
 
@@ -25,7 +24,7 @@ class ImageJob(NamedTuple):
     sha256: str
     name: str
     data: bytes
-    keys: Mapping[View, bytes]
+    keys: Mapping[str, bytes]
 
 
 class _Item(NamedTuple):
@@ -91,7 +90,7 @@ def _prepare_ahead(
 
 def _prepare(towers: Towers, job: ImageJob, image: Any) -> list[_Item]:
     try:
-        inputs = towers.prepare(image, list(job.keys))
+        inputs = towers.prepare(image, list(job.keys), job.sha256)
     except (ColdshotError, MemoryError):
         raise
     except Exception as error:

@@ -18,7 +18,7 @@ class Gathering:
         self._scratch = scratch
         self._vectors: NDArray[np.float32] = np.empty((0, 0), np.float32)
         self._cut = np.zeros(len(self._keys), bool)
-        self._logits = Logits(np.nan, np.nan)
+        self._logits = Logits(0.0, 0.0)
         self.missing = {key: row for row, key in enumerate(self._keys)}
 
     def add(self, block: Block) -> None:

@@ -13,7 +13,6 @@ from coldshot.encoders.batches import ImageJob, encode_images, encode_texts
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
 from coldshot.encoders.protocol import Towers
-from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError, some
 from coldshot.store.pool import Pool, Shelf
 from coldshot.store.segment import Block
@@ -49,7 +48,7 @@ class PooledModel:
         self.image_shelf = Shelf(checkpoint.identity, precision, "images")
         self.text_shelf = Shelf(checkpoint.identity, precision, "texts")
 
-    def image_key(self, sha256: str, view: View) -> bytes:
+    def image_key(self, sha256: str, view: str) -> bytes:
         return _key(self.image_shelf, f"decoder {DECODER_VERSION}", view, sha256)
 
     def text_key(self, text: str) -> bytes:
@@ -67,11 +66,11 @@ class PooledModel:
             say(f"{len(cut)} of the texts passed the model's token limit, and lost their ends: {some(cut)}")
         return Embedded(block, len(missing), {})
 
-    def images(self, names: Mapping[str, str], views: Sequence[View], read: ReadImages) -> Embedded:
+    def images(self, names: Mapping[str, str], views: Sequence[str], read: ReadImages) -> Embedded:
         """A row for each view of each image that decodes, view by view. `names` maps hashes to names for messages."""
         keys = {(sha256, view): self.image_key(sha256, view) for view in views for sha256 in names}
         rows = self._look_up(self.image_shelf, keys.values())
-        lacking: dict[str, dict[View, bytes]] = {}
+        lacking: dict[str, dict[str, bytes]] = {}
         for (sha256, view), key in keys.items():
             if key in rows.missing:
                 lacking.setdefault(sha256, {})[view] = key

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from coldshot.encoders.views import View
 from coldshot.store.segment import Logits
 
 
@@ -18,8 +17,8 @@ class Towers(Protocol):
     image_batch: int
     text_batch: int
 
-    def prepare(self, image: Image, views: Sequence[View]) -> list[Any]:
-        """The model's input for each view of an RGB picture. Several threads call this at once."""
+    def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Any]:
+        """The model's input for each view of an RGB picture, whose hash seeds the random ones. Threads share this."""
 
     def encode_images(self, prepared: Sequence[Any]) -> NDArray[np.float32]: ...
 

@@ -43,9 +43,9 @@ class TransformersTowers:
         self._model = model.eval().to(self._device, self._dtype)
         say(f"loaded {self._name} on device {describe(self._device, self._dtype)}")
 
-    def prepare(self, image: Image, views: Sequence[View]) -> list[Inputs]:
+    def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Inputs]:
         raw = self._preprocess(image)
-        return [raw if view is View.RAW else self._perturbed(image, raw, view) for view in views]
+        return [raw if view == View.RAW else self._perturbed(image, raw, view, sha256) for view in views]
 
     def encode_images(self, prepared: Sequence[Inputs]) -> NDArray[np.float32]:
         batch = {name: torch.cat([inputs[name] for inputs in prepared]) for name in prepared[0]}
@@ -69,10 +69,10 @@ class TransformersTowers:
     def _preprocess(self, image: Image) -> Inputs:
         return dict(self._processor(images=[image], return_tensors="pt"))
 
-    def _perturbed(self, image: Image, raw: Inputs, view: View) -> Inputs:
+    def _perturbed(self, image: Image, raw: Inputs, view: str, sha256: str) -> Inputs:
         if view in MIRROR_AXES and raw["pixel_values"].ndim == 4:  # SigLIP 2 NaFlex has a list of patches instead
             return {**raw, "pixel_values": raw["pixel_values"].flip(MIRROR_AXES[view])}
-        return self._preprocess(perturb(image, view))
+        return self._preprocess(perturb(image, view, sha256))
 
     def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
         ruled = [text.lower() if self._rule.lower_case else text for text in texts]

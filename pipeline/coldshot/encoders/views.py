@@ -11,3 +11,8 @@ class View(StrEnum):
     UPSIDE_DOWN = "upside_down"  # that, then mirrored top to bottom
     ROTATED = "rotated"  # a quarter turn anticlockwise, then the preprocessing
     CROPPED = "cropped"  # a tenth cut from each edge, then the preprocessing
+
+
+def training_views(augmented: int) -> list[str]:
+    """The raw view, and some random crops. A crop is drawn from its name and the image's content."""
+    return [View.RAW, *(f"augmented {number}" for number in range(1, augmented + 1))]

@@ -4,7 +4,7 @@ A class list or a set of templates is small, so its fingerprint is its parsed co
 then reruns nothing, a fault in it shows before any long work, and a teammate needs no copy of it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,25 @@ from coldshot import layout, settings
 from coldshot.console import say
 from coldshot.data.class_file import read_class_file
 from coldshot.data.datasets import open_source
+from coldshot.data.description_file import read_descriptions
 from coldshot.data.hierarchy_file import read_hierarchy_file
 from coldshot.encoders.checkpoint import Checkpoint, is_here, pinned_revision
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json, write_json
 from coldshot.fingerprints.code import code_fingerprint
 from coldshot.hashing import hash_file
-from coldshot.params import DatasetParams, ModelParams, Params
-from coldshot.presets.catalog import Kind, Preset, preset_names
+from coldshot.params import DatasetParams, FewshotParams, ModelParams, Params
+from coldshot.presets.catalog import Preset, preset_names
 from coldshot.text.templates import SETS, check_templates, read_templates, split_key
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
 Fingerprint = dict[str, Any]
 
-ALTERNATIVES = {"classes": preset_names("classes"), "templates": [*SETS, *preset_names("templates"), "a list"]}
+READERS: dict[str, Callable[[Path], object]] = {
+    "classes": read_class_file,
+    "hierarchy": read_hierarchy_file,
+    "descriptions": read_descriptions,
+}
 
 
 def write_fingerprints(params: Params) -> None:
@@ -35,6 +40,7 @@ def write_fingerprints(params: Params) -> None:
         except ColdshotError as error:
             raise ColdshotError(f"datasets.{name}: {error}") from None
     write_json(layout.WORDNET_FINGERPRINT, _wordnet(params.hierarchy.wordnet))
+    write_json(layout.SHOTS_FINGERPRINT, _shots(params.fewshot))
     write_json(layout.MODEL_FINGERPRINT, _model(params.model))
     for script in layout.STAGES.glob("[!.]*.py"):
         if script.stem != "inputs":
@@ -42,33 +48,45 @@ def write_fingerprints(params: Params) -> None:
 
 
 def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, templates: str | list[str]) -> None:
-    write_json(paths.classes_fingerprint, _classes(paths.classes_fingerprint, dataset.classes))
-    write_json(paths.hierarchy_fingerprint, _hierarchy(paths.hierarchy_fingerprint, dataset.hierarchy))
+    for stored, key, source in (
+        (paths.classes_fingerprint, "classes", dataset.classes),
+        (paths.hierarchy_fingerprint, "hierarchy", dataset.hierarchy),
+    ):
+        write_json(stored, _content(_before(stored), key, source) if source else {})
     write_json(paths.templates_fingerprint, _templates(paths, templates))
-    images = _of_file(paths.images_fingerprint, "images", dataset.images, lambda at: open_source(at).fingerprint())
+    before = _before(paths.descriptions_fingerprint).get("sets", {})
+    sets = {name: _content(before.get(name, {}), "descriptions", at) for name, at in dataset.description_sets.items()}
+    write_json(paths.descriptions_fingerprint, {"domain": dataset.domain, "sets": sets})
+    write_json(paths.halves_fingerprint, _halves(dataset.new_classes))
+    before = _before(paths.images_fingerprint)
+    images = _of_file(before, "images", dataset.images, lambda at: open_source(at).fingerprint())
     write_json(paths.images_fingerprint, images | {"split": dataset.split, "labelled": dataset.labelled})
 
 
-def _classes(stored: Path, source: str | None) -> Fingerprint:
-    if source is None:
-        return {}
-    if source in preset_names("classes"):
-        return _of_preset(stored, "classes", source)
-    return _of_file(stored, "classes", source, read_class_file)
-
-
-def _hierarchy(stored: Path, source: str | None) -> Fingerprint:
-    if source is None:
-        return {}
+def _content(before: Fingerprint, key: str, source: str) -> Fingerprint:
+    if source in preset_names(key):
+        return _of_preset(before, key, source)
     if any(Path(source).resolve().is_relative_to(folder.resolve()) for folder in (layout.RESULTS, layout.CACHE)):
-        raise ColdshotError(f"`hierarchy` is {source}, which a run would overwrite. Copy it to another folder.")
-    return _of_file(stored, "hierarchy", source, read_hierarchy_file)
+        raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
+    return _of_file(before, key, source, READERS[key])
+
+
+def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:
+    if isinstance(new, str):
+        new = Preset("new_classes", new).read() if new in preset_names("new_classes") else [new]
+    return {} if new is None else {"new_classes": [str(name) for name in new]}
+
+
+def _shots(fewshot: FewshotParams) -> Fingerprint:
+    """What `embed_views` stores. It stays the same while the shots and seeds in use are within the maxima."""
+    count = max(fewshot.max_shots, *fewshot.shots) if fewshot.shots and fewshot.adapters else 0
+    return {"shots": count, "seeds": sorted({*range(fewshot.max_seeds), *fewshot.seeds})}
 
 
 def _wordnet(source: str | None) -> Fingerprint:
     if source is None:
         return {"source": None, "wordnet": hash_file(SHIPPED)}
-    return _of_file(layout.WORDNET_FINGERPRINT, "wordnet", source, lambda at: hash_database(find_database(at)))
+    return _of_file(_before(layout.WORDNET_FINGERPRINT), "wordnet", source, lambda at: hash_database(find_database(at)))
 
 
 def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Fingerprint:
@@ -77,40 +95,49 @@ def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Finger
     if templates in SETS:
         return {"templates": read_templates(SETS[templates])}
     if templates in preset_names("templates"):
-        return _of_preset(paths.templates_fingerprint, "templates", templates)
+        return _of_preset(_before(paths.templates_fingerprint), "templates", templates)
     file, key = split_key(templates)
     return _of_file(
-        paths.templates_fingerprint, "templates", templates, lambda at: read_templates(at, key, paths.name), file
+        _before(paths.templates_fingerprint),
+        "templates",
+        templates,
+        lambda at: read_templates(at, key, paths.name),
+        file,
     )
 
 
-def _of_file(stored: Path, key: str, source: str, read: Callable[[Path], object], file: str = "") -> Fingerprint:
+def _of_file(before: Fingerprint, key: str, source: str, read: Callable[[Path], object], file: str = "") -> Fingerprint:
     """A user's file or folder as it is now or, on a machine that lacks it, as it was."""
     location = settings.locate(file or source)
     if location.exists():
         return {"source": source, key: read(location)}
-    if kept := _kept(stored, source, {"source": source}):
+    if kept := _kept(before, source, {"source": source}):
         return kept
-    mend = f"It may also be one of: {', '.join(ALTERNATIVES[key])}." if key in ALTERNATIVES else "Correct the path."
+    names = [*(SETS if key == "templates" else ()), *preset_names(key)]
+    mend = f"It may also be one of: {', '.join(names)}." if names else "Correct the path."
     raise ColdshotError(f"`{key}` is {source}, which does not exist. {mend}")
 
 
-def _of_preset(stored: Path, kind: Kind, name: str) -> Fingerprint:
-    preset = Preset(kind, name)
+def _of_preset(before: Fingerprint, key: str, name: str) -> Fingerprint:
+    preset = Preset(key, name)
     source = {"source": name, "pin": preset.pin}
-    kept = None if preset.download.is_here() else _kept(stored, preset.download.name, source)
-    return kept or source | {kind: preset.read()}
+    kept = _kept(before, preset.download.name, source) if preset.download and not preset.download.is_here() else None
+    return kept or source | {key: preset.read()}
 
 
 def _model(model: ModelParams) -> Fingerprint:
     revision = pinned_revision(model.name, model.revision)
     source = {"name": model.name, "revision": revision}
-    kept = None if is_here(model.name, revision) else _kept(layout.MODEL_FINGERPRINT, model.name, source)
+    kept = None if is_here(model.name, revision) else _kept(_before(layout.MODEL_FINGERPRINT), model.name, source)
     return kept or Checkpoint.resolve(model.name, revision).to_json()
 
 
-def _kept(stored: Path, what: str, source: Fingerprint) -> Fingerprint | None:
-    before: Fingerprint = read_json(stored) if stored.exists() else {}
+def _before(stored: Path) -> Fingerprint:
+    fingerprint: Fingerprint = read_json(stored) if stored.exists() else {}
+    return fingerprint
+
+
+def _kept(before: Fingerprint, what: str, source: Fingerprint) -> Fingerprint | None:
     if not source.items() <= before.items():
         return None
     say(f"{what} is not on this machine; keeping its fingerprint")

@@ -2,23 +2,23 @@
 
 import csv
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from coldshot.data.class_file import ListedClass
+from coldshot.data.description_file import read_descriptions
 from coldshot.files import read_json
 from coldshot.hashing import hash_json
 from coldshot.presets.downloads import Download
 from coldshot.text.templates import check_templates
 
-Kind = Literal["classes", "templates"]
-
 CATALOG: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("presets.yaml"))
+OPENAI_LIST = "imagenet1k"
 
 
-def preset_names(kind: Kind) -> list[str]:
-    return list(CATALOG[kind])
+def preset_names(kind: str) -> list[str]:
+    return list(CATALOG.get(kind, ()))
 
 
 def imagenet_classes() -> list[dict[str, str]]:
@@ -27,13 +27,19 @@ def imagenet_classes() -> list[dict[str, str]]:
 
 
 class Preset:
-    def __init__(self, kind: Kind, name: str) -> None:
+    def __init__(self, kind: str, name: str) -> None:
         self._kind, self._name, self._recipe = kind, name, CATALOG[kind][name]
-        self.download = Download(CATALOG["source"], **CATALOG["files"][kind])
-        self.pin = hash_json([self.download.sha256, self._recipe])[:16]
+        file = self._recipe.get("file")
+        self.download = Download(CATALOG["sources"][file[0]], *file[1:]) if file else None
+        self.pin = hash_json(self._recipe)[:16]
 
-    def read(self) -> list[ListedClass] | list[str]:
-        items = read_json(self.download.fetch())[CATALOG["list"]]
+    def read(self) -> Any:
+        """What the user's own file or list would give."""
+        if self.download is None:
+            return self._recipe["value"]
+        if self._kind == "descriptions":
+            return read_descriptions(self.download.fetch())
+        items = read_json(self.download.fetch())[OPENAI_LIST]
         if self._kind == "templates":
             return check_templates([items[place] for place in self._recipe.get("only", range(len(items)))], self._name)
         by_index, subset = self._recipe["folders"] == "index", self._recipe.get("subset")

@@ -17,6 +17,7 @@ from coldshot.methods.zero_shot import Ranking
 from coldshot.report import confidence
 from coldshot.report.audit import Audit
 from coldshot.report.failures import near_misses
+from coldshot.report.fewshot import fewshot_figures, fewshot_table
 from coldshot.report.metrics import accuracies, percent
 from coldshot.report.selective import Selection
 from coldshot.report.spreadsheet import write_csv
@@ -29,6 +30,8 @@ class Answers(NamedTuple):
     rankings: dict[str, Ranking]
     votes: NDArray[np.int32]
     flags: confidence.Flags
+    choices: pa.Table
+    rows: NDArray[np.intp]  # each file's place in the lists of `choices`
 
 
 class Results(NamedTuple):
@@ -46,7 +49,9 @@ class Results(NamedTuple):
                 say(f"{len(self.sheets[name])} {what}: see {paths.sheet(name)}")
 
 
-def join_answers(images: pa.Table, ranked: Sequence[pa.Table], votes: pa.Table, flags: pa.Table) -> Answers:
+def join_answers(
+    images: pa.Table, ranked: Sequence[pa.Table], votes: pa.Table, flags: pa.Table, choices: pa.Table
+) -> Answers:
     """Each stage's table has a row for each distinct image, for each method, in the store's order."""
     stored = flags["sha256"].to_pylist()
     places = {sha256: row for row, sha256 in enumerate(stored)}
@@ -60,14 +65,24 @@ def join_answers(images: pa.Table, ranked: Sequence[pa.Table], votes: pa.Table, 
         {name: rankings.take(ranking, rows) for name, ranking in by_method.items()},
         as_matrix(votes["votes"])[rows],
         {test: flags[test].to_numpy()[rows] for test in flags.column_names if test != "sha256"},
+        choices,
+        rows,
     )
 
 
 def evaluate(
-    files: Audit, classes: pa.Table, answers: Answers, *, method: str, threshold: float, abstain: Sequence[int]
+    files: Audit,
+    classes: pa.Table,
+    is_new: NDArray[np.bool_],
+    answers: Answers,
+    *,
+    method: str,
+    threshold: float,
+    abstain: Sequence[int],
 ) -> Results:
     if method not in answers.rankings:
-        say(f"{method} was left out, so the predictions are those of {(method := RERANKED[method].base)}.")
+        asked, method = method, RERANKED[method].base if method in RERANKED else "templates"
+        say(f"{asked} was left out, so the predictions are those of {method}.")
     class_index = {class_id: index for index, class_id in enumerate(classes["id"].to_pylist())}
     labels = np.array([-1 if label is None else class_index[label] for label in files.images["label"].to_pylist()])
     known, flagged = labels >= 0, answers.flags["any"]
@@ -84,8 +99,12 @@ def evaluate(
             }
             selections[name] = {score: Selection(values[known], right[known]) for score, values in scores.items()}
 
+    fewshot = fewshot_table(answers.choices, answers.rows[known], labels[known], is_new)
+    for name, more in fewshot_figures(fewshot).items():
+        figures[name] = figures.get(name, {}) | more
     chosen = selections.get(method, {})
     metrics = {
+        "predictions_by": method,
         "methods": figures,
         "confidence": {score: selection.figures(abstain) for score, selection in chosen.items()},
         "flagged": confidence.flagged_sets(answers.flags, answers.rankings[method].classes[:, 0] == labels, known),
@@ -106,6 +125,7 @@ def evaluate(
         ),
         "roc": confidence.curve_table({k: s.roc() for k, s in chosen.items()}, ("wrong_kept", "right_kept")),
         "failures": near_misses(best, labels[known], classes),
+        "fewshot": fewshot,
         "skipped": files.skipped,
         "duplicates": files.duplicates,
     }

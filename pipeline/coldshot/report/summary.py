@@ -18,8 +18,8 @@ def print_summary(paths: DatasetPaths) -> None:
     metrics = read_json(paths.metrics)
     counts = metrics["images"]
     console.print(
-        f"\n{paths.name}: {counts['predicted']} images, {counts['low_confidence']} worth a look by eye, "
-        f"{counts['skipped']} skipped"
+        f"\n{paths.name}: {counts['predicted']} images labelled by {metrics['predictions_by']}, "
+        f"{counts['low_confidence']} worth a look by eye, {counts['skipped']} skipped"
     )
     if metrics["methods"]:
         console.print(_methods(metrics), _scores(metrics))
@@ -29,14 +29,13 @@ def print_summary(paths: DatasetPaths) -> None:
 
 
 def _methods(metrics: dict[str, Any]) -> Table:
-    caption = (
-        f"percent; flagged is top-1 on the {metrics['flagged']['any']['images']} images that re-ranking may change"
-    )
-    headings = ("method", "top-1 (95% interval)", "top-5", "recall", "flagged")
+    flagged = metrics["flagged"]["any"]["images"]
+    caption = f"In percent. flagged: top-1 on the {flagged} flagged images. H: base-to-new."
+    headings = ("method", "top-1 (95% interval)", "top-5", "flagged", "H")
     table = Table(*headings, box=box.SIMPLE_HEAD, caption=caption, pad_edge=False)
     for method, figures in metrics["methods"].items():
-        top1 = "{top1:.1f} ({top1_low:.1f}-{top1_high:.1f})".format(**figures)
-        table.add_row(method, top1, *(_show(figures[key], 1) for key in ("top5", "mean_class_recall", "top1_flagged")))
+        top1 = "{top1:.1f} ({top1_low:.1f}-{top1_high:.1f})".format(**figures) if "top1" in figures else "-"
+        table.add_row(method, top1, *(_show(figures.get(key), 1) for key in ("top5", "top1_flagged", "h")))
     return table
 
 

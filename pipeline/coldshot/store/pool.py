@@ -1,4 +1,4 @@
-"""The pool: vectors by content key, outside every DVC output, shared without locks.
+"""The pool: vectors and replies by content key, outside every DVC output, shared without locks.
 
 Segments appear whole and never change. One is deleted only after a merged segment with its rows has appeared,
 so a reader that finds a segment gone lists the folder again.
@@ -6,7 +6,8 @@ so a reader that finds a segment gone lists the folder again.
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -30,6 +31,10 @@ class Shelf(NamedTuple):
     model: str
     precision: str
     kind: str
+
+    @property
+    def folder(self) -> str:
+        return "/".join([f"v{segment.POOL_VERSION}", *self])
 
 
 class Pool:
@@ -83,18 +88,43 @@ class Pool:
         finally:
             publish()
 
-    def _folder(self, shelf: Shelf) -> str:
-        return "/".join([self._root.rstrip("/"), f"v{segment.POOL_VERSION}", *shelf])
-
-    def _segments(self, shelf: Shelf) -> dict[str, int]:
-        """Each segment's path and size."""
-        folder = self._folder(shelf)
-        self._fs.invalidate_cache(folder)
+    def listing(self, folder: str) -> dict[str, int]:
+        """The path and size of each file in one of the pool's folders."""
+        self._fs.invalidate_cache(self._path(folder))
         try:
-            listing = self._fs.ls(folder, detail=True)
+            return {item["name"]: item["size"] for item in self._fs.ls(self._path(folder), detail=True)}
         except FileNotFoundError:
             return {}
-        return {item["name"]: item["size"] for item in listing if segment.NAME.fullmatch(item["name"].split("/")[-1])}
+
+    def fetch(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Many small files at once, which a remote serves side by side."""
+        starts = [None] * len(paths)
+        return dict(zip(paths, self._fs.cat_ranges([*paths], starts, starts, on_error="raise"), strict=True))
+
+    def put(self, folder: str, name: str, data: bytes) -> None:
+        """The file appears whole, or not at all."""
+        draft = self._path(f"{folder}/{name}.{uuid.uuid4().hex}.draft")
+        try:
+            self._fs.makedirs(self._path(folder), exist_ok=True)
+            with self._fs.open(draft, "wb") as file:
+                file.write(data)
+                if isinstance(self._fs, LocalFileSystem):  # on the disk before a merge deletes its sources
+                    file.flush()
+                    os.fsync(file.fileno())
+            self._fs.mv(draft, self._path(f"{folder}/{name}"))
+        except OSError as error:
+            with suppress(OSError):
+                self._fs.rm_file(draft)
+            raise ColdshotError(
+                f"The pool {self.location} cannot be written: {error}. Mend that, or set COLDSHOT_POOL."
+            ) from None
+
+    def _path(self, inside: str) -> str:
+        return f"{self._root.rstrip('/')}/{inside}"
+
+    def _segments(self, shelf: Shelf) -> dict[str, int]:
+        listing = self.listing(shelf.folder)
+        return {path: size for path, size in listing.items() if segment.NAME.fullmatch(path.split("/")[-1])}
 
     def _may_hold(self, path: str, wanted: set[bytes]) -> bool:
         try:
@@ -113,23 +143,7 @@ class Pool:
         return None
 
     def _publish(self, shelf: Shelf, block: Block) -> None:
-        name, data = segment.pack(block)
-        folder = self._folder(shelf)
-        draft = f"{folder}/{name}.draft"
-        try:
-            self._fs.makedirs(folder, exist_ok=True)
-            with self._fs.open(draft, "wb") as file:
-                file.write(data)
-                if isinstance(self._fs, LocalFileSystem):  # on the disk before a merge deletes its sources
-                    file.flush()
-                    os.fsync(file.fileno())
-            self._fs.mv(draft, f"{folder}/{name}")
-        except OSError as error:
-            with suppress(OSError):
-                self._fs.rm_file(draft)
-            raise ColdshotError(
-                f"The pool {self.location} cannot be written: {error}. Mend that, or set COLDSHOT_POOL."
-            ) from None
+        self.put(shelf.folder, *segment.pack(block))
 
     def _merge_small(self, shelf: Shelf) -> None:
         """Keep the files few: a slow machine publishes a small segment every few seconds."""

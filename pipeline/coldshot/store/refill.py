@@ -6,13 +6,13 @@ from coldshot.console import say
 from coldshot.errors import DamagedOutputError
 from coldshot.store.dvc_cache import evict, previous_output
 from coldshot.store.pool import Pool
-from coldshot.store.vectors import VectorStore
+from coldshot.store.vectors import INDEX, VectorStore
 
 
 def refill(pool: Pool, output: Path) -> None:
     try:
         with previous_output(output) as previous:
-            if previous:
+            if previous and (previous / INDEX).exists():  # without shots, there is no store of them
                 _add_missing(pool, VectorStore(previous))
     except DamagedOutputError:
         say(f"The previous {output} is damaged in DVC's cache. It has been removed from there.")

@@ -23,8 +23,9 @@ CHUNK_ROWS, SHARD_ROWS = 512, 8192
 
 
 def write_vectors(path: Path, shelf: Shelf, block: Block, columns: dict[str, Any]) -> None:
-    """Write a block with the caller's index columns. The same vectors give the same bytes."""
-    write_table(path / INDEX, pa.table({"key": [key.hex() for key in block.keys], **columns, "cut": block.cut}))
+    """Write a block with the caller's index columns. The same vectors give the same bytes. It may be empty."""
+    texts = {"key": [key.hex() for key in block.keys], **columns}
+    write_table(path / INDEX, pa.table({n: pa.array(c, pa.string()) for n, c in texts.items()} | {"cut": block.cut}))
     about = {
         "version": STORE_VERSION,
         **shelf._asdict(),
@@ -36,8 +37,8 @@ def write_vectors(path: Path, shelf: Shelf, block: Block, columns: dict[str, Any
         path / ARRAY,
         shape=(rows, width),
         dtype="float32",
-        chunks=(CHUNK_ROWS, width),
-        shards=(SHARD_ROWS, width),
+        chunks=(CHUNK_ROWS, width or 1),
+        shards=(SHARD_ROWS, width or 1),
         compressors=[ZstdCodec(level=1), Crc32cCodec()],
         fill_value=np.nan,  # a missing shard reads as the fill value, without an error
         dimension_names=("row", "feature"),

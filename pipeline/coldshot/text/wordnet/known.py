@@ -1,30 +1,23 @@
 """What is known of each class's place without a guess: from the user's hierarchy file, or from its wnid."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 import pyarrow as pa
 
 from coldshot.console import say
 from coldshot.data.hierarchy_file import NO_SENSE, Placement
-from coldshot.data.names import folded
+from coldshot.data.lookup import ClassLookup
 from coldshot.errors import ColdshotError, some
 from coldshot.text.wordnet.nouns import Nouns
 
 
 def placements_by_class(classes: pa.Table, placements: Mapping[str, Placement]) -> dict[int, Placement]:
     """The hierarchy file's rows that say anything, by class index. A row names a class by id, else by name."""
-    ids, names = classes["id"].to_pylist(), classes["name"].to_pylist()
-    by_id, by_spelling = {class_id: [index] for index, class_id in enumerate(ids)}, defaultdict(list)
-    for index, spellings in enumerate(zip(ids, names, strict=True)):
-        for spelling in set(map(folded, spellings)):
-            by_spelling[spelling].append(index)
-
+    ids, lookup = classes["id"].to_pylist(), ClassLookup(classes)
     rows: dict[int, str] = {}
     strays = []
     for written in (written for written, placement in placements.items() if any(placement.values())):
-        # senses.csv puts an apostrophe before an id that a spreadsheet would run.
-        found = by_id.get(written) or by_id.get(written.removeprefix("'")) or by_spelling.get(folded(written))
+        found, _ = lookup.find(written)
         if not found:
             strays.append(written)
         elif len(found) > 1:

@@ -43,6 +43,9 @@ class Nouns:
     def by_wnid(self, wnid: str | None) -> int | None:
         return int(wnid[1:]) if wnid and int(wnid[1:]) in self._rows else None
 
+    def pick(self, draw: int) -> int:
+        return int(self._ids[draw % len(self._ids)])
+
     def senses(self, name: str) -> dict[int, int]:
         """Each noun with this name, and its rank among them. "tea cup" finds "teacup" unless it is a name itself."""
         spellings, rows, ranks = self._spellings

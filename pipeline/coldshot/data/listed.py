@@ -1,0 +1,83 @@
+"""Datasets whose images, labels and splits are listed in files: CoOp's split JSON, FGVC-Aircraft and CUB."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from coldshot.errors import ColdshotError
+from coldshot.files import read_json, read_text
+
+# Where CoOp's layouts keep the images, beside the split file.
+IMAGE_FOLDERS = ("", "images", "jpg", "101_ObjectCategories", "SUN397", "2750", "UCF-101-midframes")
+CUB_FILES = ("images.txt", "image_class_labels.txt", "train_test_split.txt", "classes.txt")
+
+
+class Listed(NamedTuple):
+    path: str  # from the root, with forward slashes
+    split: str
+    label: str
+
+
+class Listing(NamedTuple):
+    root: Path
+    images: list[Listed]
+    names: dict[str, str]  # by label
+
+
+def find_listing(path: Path) -> Listing | None:
+    """What a split file says, or the files in a folder of a known layout."""
+    if path.is_file():
+        return _coop(path) if path.suffix.lower() == ".json" else None
+    if splits := sorted(path.glob("split_zhou_*.json")):
+        if len(splits) > 1:
+            raise ColdshotError(f"{path} has more than one split file. Set the dataset's `images` to one of them.")
+        return _coop(splits[0])
+    if (path / "variants.txt").is_file() and (path / "images_variant_test.txt").is_file():
+        return _aircraft(path)
+    return _cub(path) if all((path / file).is_file() for file in CUB_FILES) else None
+
+
+def _coop(file: Path) -> Listing:
+    content, images, names = read_json(file), [], dict[str, str]()
+    if not isinstance(content, dict) or not all(isinstance(rows, list) for rows in content.values()):
+        raise ColdshotError(f"{file} must map train, val and test to lists of [path, label, class name].")
+    for split, rows in content.items():
+        for row in rows:
+            if not isinstance(row, list) or [type(cell) for cell in row] not in ([str, int, str], [str, str, str]):
+                raise ColdshotError(f"{file} has {row!r} in {split}, where [path, label, class name] should be.")
+            path, label, name = row[0].replace("\\", "/").lstrip("/"), str(row[1]), row[2]
+            if names.setdefault(label, name) != name:
+                raise ColdshotError(f"{file} names the label {label} both {names[label]!r} and {name!r}.")
+            images.append(Listed(path, split, label))
+    sample = images[:: len(images) // 20 + 1]
+    for root in (file.parent / folder for folder in IMAGE_FOLDERS):
+        if any((root / image.path).is_file() for image in sample):
+            return Listing(root, images, names)
+    raise ColdshotError(f"The images of {file} are neither beside it nor in {', '.join(IMAGE_FOLDERS[1:])} beside it.")
+
+
+def _aircraft(folder: Path) -> Listing:
+    variants = [line.strip() for line in read_text(folder / "variants.txt").split("\n") if line.strip()]
+    labels = {name: str(number) for number, name in enumerate(variants)}
+    images = [
+        Listed(f"{image}.jpg", split, labels.get(variant, variant))
+        for split in ("train", "val", "test")
+        if (file := folder / f"images_variant_{split}.txt").is_file()
+        for image, variant in _pairs(file)
+    ]
+    return Listing(folder / "images", images, {label: name for name, label in labels.items()})
+
+
+def _cub(folder: Path) -> Listing:
+    paths, labels, is_train, names = (dict(_pairs(folder / file)) for file in CUB_FILES)
+    if not paths.keys() == labels.keys() == is_train.keys():
+        raise ColdshotError(f"{', '.join(CUB_FILES[:3])} in {folder} do not list the same images.")
+    images = [Listed(path, "train" if is_train[key] == "1" else "test", labels[key]) for key, path in paths.items()]
+    return Listing(folder / "images", images, names)
+
+
+def _pairs(file: Path) -> Iterator[tuple[str, str]]:
+    for line in filter(str.strip, read_text(file).split("\n")):
+        if len(words := line.strip().split(maxsplit=1)) != 2:
+            raise ColdshotError(f"{file} has the line {line!r}, where an id and a value should be.")
+        yield words[0], words[1]

@@ -1,0 +1,50 @@
+"""The vdt stage: zero-shot answers from each set of descriptions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from coldshot.layout import DatasetPaths
+from coldshot.method_names import CONTROL, of_set
+from coldshot.methods.descriptions import sentence_ensemble
+from coldshot.methods.zero_shot import Floats, Indices
+from coldshot.store.tables import read_table
+from coldshot.store.vectors import VectorStore
+from coldshot.stored import Prompts, text_rows
+
+
+class Sentences:
+    """The sentences' vectors (m, d), and for each set the rows (K, M) of each class's sentences, then -1."""
+
+    def __init__(self, table: pa.Table, store: VectorStore, count: int) -> None:
+        self.vectors = store.read()
+        self.members: dict[str, Indices] = {}
+        self.tables: dict[str, pa.Table] = {}
+        sets = table["set"].to_numpy()
+        for name in dict.fromkeys(sets):
+            self.tables[name] = own = table.filter(sets == name)
+            owners = own["class_index"].to_numpy()  # in order
+            places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+            self.members[name] = np.full((count, places.max() + 1), -1, np.intp)
+            self.members[name][owners, places] = text_rows(store, own["text"].to_pylist())
+
+    @property
+    def sets(self) -> list[str]:
+        """Those that describe the classes, unlike the control."""
+        return [name for name in self.members if name != CONTROL]
+
+
+def classifiers(sentences: Sentences, prompts: Prompts, renormalise: bool) -> Iterator[tuple[str, Floats]]:
+    """Each method's class vectors. DCLIP's mean of scores is the score of the mean, when that is left as it is."""
+    fallback = prompts.classifier(prompts.members["templates"])
+    for name, members in sentences.members.items():
+        yield of_set("vdt", name, sentences.sets), sentence_ensemble(sentences.vectors, members, fallback, renormalise)
+        if name != CONTROL:
+            yield of_set("dclip", name, sentences.sets), sentence_ensemble(sentences.vectors, members, fallback)
+
+
+def open_sentences(paths: DatasetPaths, prompts: Prompts) -> Sentences:
+    store = VectorStore(paths.sentence_vectors)
+    store.require_same_model(prompts.store)
+    return Sentences(read_table(paths.sentences), store, prompts.count)

@@ -1,0 +1,14 @@
+"""Store the vectors of a dataset's descriptions."""
+
+from coldshot.embedding import stage_model, store_texts
+from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.files import read_json
+from coldshot.layout import MODEL_FINGERPRINT, PARAMS
+from coldshot.params import load_params
+from coldshot.stage import dataset_stage
+from coldshot.store.tables import read_table
+
+with dataset_stage() as paths:
+    checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))
+    model = stage_model(checkpoint, load_params(PARAMS).model.precision, paths.sentence_vectors)
+    store_texts(model, read_table(paths.sentences)["text"].to_pylist(), paths.sentence_vectors)

@@ -1,0 +1,21 @@
+"""Apply each trained adapter to the images."""
+
+from coldshot.applying import apply_adapters
+from coldshot.data.halves import new_classes
+from coldshot.described import classifiers, open_sentences
+from coldshot.files import read_json
+from coldshot.layout import PARAMS
+from coldshot.params import load_params
+from coldshot.runs import read_runs
+from coldshot.stage import dataset_stage
+from coldshot.store.tables import read_table, write_table
+from coldshot.stored import open_vectors
+
+with dataset_stage() as paths:
+    params = load_params(PARAMS)
+    prompts, images = open_vectors(paths, params.prompts.ensemble)
+    baselines = [*prompts.classifiers(), *classifiers(open_sentences(paths, prompts), prompts, params.vdt.renormalise)]
+    is_new = new_classes(read_table(paths.classes), read_json(paths.halves_fingerprint).get("new_classes"))
+    ranked, choices = apply_adapters(read_runs(paths.adapters), baselines, images, is_new)
+    write_table(paths.adapted, ranked)
+    write_table(paths.choices, choices)
