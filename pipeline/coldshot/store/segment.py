@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from coldshot.hashing import hash_bytes
+from coldshot.store.tables import read_parquet
 
 # The pool's top folder, so that releases with different formats can share one location.
 POOL_VERSION = 1
@@ -70,7 +71,7 @@ def is_whole(name: str, data: bytes) -> bool:
 
 
 def unpack(data: bytes) -> Block:
-    table = pq.ParquetFile(pa.BufferReader(data)).read()
+    table = read_parquet(pa.BufferReader(data))
     column = table["vector"].combine_chunks()
     width = column.type.byte_width // 4
     vectors = np.frombuffer(column.buffers()[1], "<f4", count=len(column) * width).reshape(-1, width)
@@ -80,5 +81,5 @@ def unpack(data: bytes) -> Block:
 
 def peek_keys(file: IO[bytes]) -> list[bytes]:
     """A segment's keys, unchecked, without reading its vectors."""
-    keys: list[bytes] = pq.ParquetFile(file).read(["key"])["key"].to_pylist()
+    keys: list[bytes] = read_parquet(file, ["key"])["key"].to_pylist()
     return keys

@@ -25,12 +25,17 @@ def read_table(path: Path) -> pa.Table:
     require(path)
     data = path.read_bytes()  # outside the `try`: a disk that fails to answer says nothing about the file
     try:
-        table = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True).read()
+        table = read_parquet(pa.BufferReader(data))
         version = int(table.schema.metadata[VERSION_KEY])
     except (OSError, ValueError, KeyError, TypeError, NotImplementedError) as error:
         raise DamagedOutputError(path, error) from None
     check_version(path, version, TABLE_VERSION)
     return table
+
+
+def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:
+    """On this thread alone. Arrow's threads release a Python object late, which aborts a process that is ending."""
+    return pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True).read(columns, use_threads=False)
 
 
 def require(output: Path) -> None:
