@@ -1,5 +1,6 @@
 # DVC cannot watch users' files, a model or installed code, so `inputs` writes a fingerprint of each,
 # and the other stages depend on those. A dataset's optional params reach its stages the same way.
+# The stages that check the user's files against the classes come before the images are encoded.
 stages:
   inputs:
     desc: Check params.yaml, and fingerprint the images, the user's other files, the model and the code
@@ -38,22 +39,6 @@ stages:
         - cache/${key}/classes.parquet
         - cache/${key}/prompts.parquet
 
-  embed_images:
-    foreach: ${datasets}
-    do:
-      desc: Encode the images to label, in each view, unless the pool has them
-      cmd: python stages/embed_images.py ${key}
-      deps:
-        - fingerprints/code/embed_images.json
-        - fingerprints/model.json
-        - cache/${key}/manifest.parquet
-      params:
-        - model.precision
-        - confidence.views
-        - datasets.${key}.images
-      outs:
-        - cache/${key}/image_vectors
-
   embed_prompts:
     foreach: ${datasets}
     do:
@@ -84,28 +69,6 @@ stages:
         - cache/${key}/relatives.parquet
         - results/${key}/senses.csv
 
-  embed_wordnet:
-    foreach: ${datasets}
-    do:
-      desc: Join the names to their parents, and encode those phrases, unless the pool has them
-      cmd: python stages/embed_wordnet.py ${key}
-      deps:
-        - fingerprints/code/embed_wordnet.json
-        - fingerprints/model.json
-        - fingerprints/datasets/${key}/templates.json
-        - cache/${key}/classes.parquet
-        - cache/${key}/relatives.parquet
-      params:
-        - model.precision
-        - hierarchy.enabled
-        - hierarchy.blend_template
-        - hierarchy.phrase
-        - hierarchy.max_children
-        - hierarchy.abstract
-        - hierarchy.prune
-      outs:
-        - cache/${key}/wordnet_vectors
-
   describe:
     foreach: ${datasets}
     do:
@@ -134,6 +97,44 @@ stages:
         - cache/${key}/sentences.parquet
         - cache/${key}/replies
         - results/${key}/descriptions
+
+  embed_images:
+    foreach: ${datasets}
+    do:
+      desc: Encode the images to label, in each view, unless the pool has them
+      cmd: python stages/embed_images.py ${key}
+      deps:
+        - fingerprints/code/embed_images.json
+        - fingerprints/model.json
+        - cache/${key}/manifest.parquet
+      params:
+        - model.precision
+        - confidence.views
+        - datasets.${key}.images
+      outs:
+        - cache/${key}/image_vectors
+
+  embed_wordnet:
+    foreach: ${datasets}
+    do:
+      desc: Join the names to their parents, and encode those phrases, unless the pool has them
+      cmd: python stages/embed_wordnet.py ${key}
+      deps:
+        - fingerprints/code/embed_wordnet.json
+        - fingerprints/model.json
+        - fingerprints/datasets/${key}/templates.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/relatives.parquet
+      params:
+        - model.precision
+        - hierarchy.enabled
+        - hierarchy.blend_template
+        - hierarchy.phrase
+        - hierarchy.max_children
+        - hierarchy.abstract
+        - hierarchy.prune
+      outs:
+        - cache/${key}/wordnet_vectors
 
   embed_descriptions:
     foreach: ${datasets}

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from coldshot import Encoder
 from coldshot.methods.zero_shot import unit
-from coldshot.placing import place_classes
 from coldshot.presets.catalog import Preset
+from coldshot.steps.placing import place_classes
 from coldshot.text.wordnet.nouns import Nouns, as_wnid
 
 

@@ -2,21 +2,21 @@
 
 from coldshot.console import say
 from coldshot.data.halves import new_classes
-from coldshot.described import open_sentences
 from coldshot.files import read_json
 from coldshot.layout import PARAMS
 from coldshot.params import load_params
 from coldshot.report.spreadsheet import write_csv
-from coldshot.runs import write_runs
 from coldshot.stage import dataset_stage
+from coldshot.steps.described import open_sentences
+from coldshot.steps.stored import open_prompts
+from coldshot.store.runs import write_runs
 from coldshot.store.tables import read_table
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import open_prompts
 
 with dataset_stage() as paths:
     params, classes, drawn = load_params(PARAMS).fewshot, read_table(paths.classes), read_table(paths.shots)
     if len(drawn) and params.shots and params.adapters:
-        from coldshot.adapting import train_adapters  # torch takes seconds to import
+        from coldshot.steps.adapting import train_adapters  # torch takes seconds to import
 
         prompts, store, ids = open_prompts(paths), VectorStore(paths.shot_vectors), classes["id"].to_pylist()
         store.require_same_model(prompts.store)

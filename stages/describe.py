@@ -1,10 +1,10 @@
 """Gather the descriptions of the classes, from files and, if it is turned on, from a language model."""
 
-from coldshot.describing import describe
 from coldshot.files import read_json
 from coldshot.layout import PARAMS, WORDNET_FINGERPRINT
 from coldshot.params import load_params
 from coldshot.stage import dataset_stage
+from coldshot.steps.describing import describe
 
 with dataset_stage() as paths:
     templates = read_json(paths.templates_fingerprint)["templates"]

@@ -4,8 +4,8 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.files import read_json
 from coldshot.layout import MODEL_FINGERPRINT, PARAMS, SHOTS_FINGERPRINT
 from coldshot.params import load_params
-from coldshot.shot_views import embed_shots
 from coldshot.stage import dataset_stage
+from coldshot.steps.shot_views import embed_shots
 from coldshot.store.tables import read_table
 
 with dataset_stage() as paths:

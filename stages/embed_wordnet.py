@@ -4,8 +4,8 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.files import read_json
 from coldshot.layout import MODEL_FINGERPRINT, PARAMS
 from coldshot.params import load_params
-from coldshot.phrasing import embed_phrases
 from coldshot.stage import dataset_stage
+from coldshot.steps.phrasing import embed_phrases
 from coldshot.store.tables import read_table
 
 with dataset_stage() as paths:

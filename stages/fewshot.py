@@ -1,15 +1,15 @@
 """Apply each trained adapter to the images."""
 
-from coldshot.applying import apply_adapters
 from coldshot.data.halves import new_classes
-from coldshot.described import classifiers, open_sentences
 from coldshot.files import read_json
 from coldshot.layout import PARAMS
 from coldshot.params import load_params
-from coldshot.runs import read_runs
 from coldshot.stage import dataset_stage
+from coldshot.steps.applying import apply_adapters
+from coldshot.steps.described import classifiers, open_sentences
+from coldshot.steps.stored import open_vectors
+from coldshot.store.runs import read_runs
 from coldshot.store.tables import read_table, write_table
-from coldshot.stored import open_vectors
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

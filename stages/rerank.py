@@ -2,11 +2,11 @@
 
 from coldshot.layout import PARAMS
 from coldshot.params import load_params
-from coldshot.reranking import rerank_images
 from coldshot.stage import dataset_stage
+from coldshot.steps.reranking import rerank_images
+from coldshot.steps.stored import open_vectors
 from coldshot.store.tables import read_table, write_table
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import open_vectors
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

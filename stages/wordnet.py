@@ -2,12 +2,12 @@
 
 from coldshot.files import read_json
 from coldshot.layout import WORDNET_FINGERPRINT
-from coldshot.placing import place_classes
 from coldshot.report.spreadsheet import write_csv
 from coldshot.stage import dataset_stage
+from coldshot.steps.placing import place_classes
+from coldshot.steps.stored import name_vectors
 from coldshot.store.tables import read_table, write_table
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import name_vectors
 from coldshot.text.wordnet.nouns import Nouns
 
 with dataset_stage() as paths:

@@ -7,17 +7,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldshot.applying import CHOICES
 from coldshot.data.halves import new_classes
 from coldshot.data.manifest import MANIFEST
 from coldshot.data.shots import draw_shots, shot_candidates
 from coldshot.encoders.perturb import perturb
 from coldshot.errors import ColdshotError, DamagedOutputError
-from coldshot.fitted import Fitted
 from coldshot.methods.adapters import ClipAdapter, ClipASelf, adapt_images
 from coldshot.methods.training import Recipe, Shots, choose_beta, class_vectors, fit, train
 from coldshot.presets.catalog import Preset
 from coldshot.report.fewshot import fewshot_figures, fewshot_table
+from coldshot.steps.applying import CHOICES
+from coldshot.store.fitted import Fitted
 from samples import flip_a_byte, picture
 
 WIDE = 16

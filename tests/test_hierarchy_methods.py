@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldshot import rankings, stored
-from coldshot.classification import rank_classes, template_votes
-from coldshot.flagging import flag_images
 from coldshot.methods.consistency import agreement
 from coldshot.methods.hierarchy import rare_nodes, rerank
-from coldshot.reranking import rerank_images
+from coldshot.steps import stored
+from coldshot.steps.classification import rank_classes, template_votes
+from coldshot.steps.flagging import flag_images
+from coldshot.steps.reranking import rerank_images
+from coldshot.store import rankings
 from coldshot.store.segment import Block, Logits
 from coldshot.store.tables import as_matrix
 from coldshot.store.vectors import VectorStore, write_vectors

@@ -41,7 +41,7 @@ def edited(tmp_path):
         ("template_sets: null", "template_sets: 1", "confidence.template_sets: .* greater than or equal to 2"),
         ("method: templates", "method: vdt_other", "predict.method: should be one of .*, not 'vdt_other'"),
         ("endpoint: null", "endpoint: http://me:secret@host/v1", "describe.endpoint: .* OPENAI_API_KEY$"),
-        ("shots: [16]", "shots: [0]", "fewshot.shots: .* greater than or equal to 1"),
+        ("shots: [16]", "shots: [-1]", "fewshot.shots: .* greater than or equal to 0"),
         ("descriptions: demo/descriptions.yaml", "descriptions: {random_words: a}", "'random_words' is taken"),
         ("top_k: 5", "top_k: 0", "hierarchy.top_k: .* greater than or equal to 1"),
         ("prune: 0.0", "prune: 60", "hierarchy.prune: .* less than 1"),
@@ -57,6 +57,10 @@ def test_a_fault_is_named(edited, old, new, message):
 def test_windows_line_endings_and_whole_numbers(edited):
     assert edited("\n", "\r\n") == load_params(SHIPPED)
     assert edited("threshold: 0.5", "threshold: 1").confidence.threshold == 1
+
+
+def test_one_number_is_a_list_of_one(edited):
+    assert [edited("shots: [16]", f"shots: {given}").fewshot.shots for given in (4, 0, [1, 8, 1])] == [[4], [], [8, 1]]
 
 
 def test_every_key_has_a_comment():

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldshot.applying import CHOICES
 from coldshot.data.manifest import MANIFEST
 from coldshot.report.audit import audit_files
 from coldshot.report.evaluation import evaluate, join_answers
 from coldshot.report.failures import near_misses
 from coldshot.report.metrics import accuracies, mean_class_recall
 from coldshot.report.spreadsheet import write_csv
+from coldshot.steps.applying import CHOICES
 
 
 def test_accuracies_by_hand():

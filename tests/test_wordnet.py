@@ -10,9 +10,9 @@ from coldshot.data.classes import CLASSES
 from coldshot.data.hierarchy_file import read_hierarchy_file
 from coldshot.errors import ColdshotError
 from coldshot.methods.zero_shot import unit
-from coldshot.placing import place_classes
 from coldshot.presets.catalog import imagenet_classes
 from coldshot.report.spreadsheet import write_csv
+from coldshot.steps.placing import place_classes
 from coldshot.text.wordnet.location import find_database, hash_database
 from coldshot.text.wordnet.namesakes import distinct_names
 from coldshot.text.wordnet.nouns import Nouns

@@ -18,6 +18,7 @@ from pydantic import (
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from coldshot.data.user_table import tidy
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
@@ -41,7 +42,7 @@ def _holds(pattern: str, slots: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.search(pattern, value):
             raise ValueError(f"{value!r} must hold {slots}")
-        return " ".join(value.split())
+        return value
 
     return AfterValidator(check)
 
@@ -56,10 +57,16 @@ def _distinct(values: list[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
 
 
+def _most_first(shots: list[int]) -> list[int]:
+    """The first run gives a method's predictions. With no shots there is no run."""
+    return sorted(filter(None, shots), reverse=True)
+
+
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 Count = Annotated[int, Field(ge=1)]
 ONE_OR_MORE = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), AfterValidator(_distinct))
-Template = Annotated[str, _holds(SLOT.pattern, "{}, {c} or {label}")]
+Line = Annotated[str, AfterValidator(tidy)]
+Template = Annotated[Line, _holds(SLOT.pattern, "{}, {c} or {label}")]
 
 
 class Section(BaseModel):
@@ -95,7 +102,7 @@ class HierarchyParams(Section):
     bottom_up: bool
     blend: Annotated[float, Field(ge=0, le=1000)]
     blend_template: Template
-    phrase: Annotated[str, _holds(r"\{name\}", "{name}"), _holds(r"\{parent\}", "{parent}")]
+    phrase: Annotated[Line, _holds(r"\{name\}", "{name}"), _holds(r"\{parent\}", "{parent}")]
     max_children: Annotated[int, Field(ge=0)] | None
     abstract: list[Text]
     prune: Annotated[float, Field(ge=0, lt=1)]
@@ -125,8 +132,7 @@ class VdtParams(Section):
 class FewshotParams(Section):
     adapters: Annotated[list[Annotated[str, _one_of(*ADAPTERS)]], *ONE_OR_MORE]
     settings: Annotated[list[Annotated[str, _one_of("all", "base_to_new")]], Field(min_length=1), *ONE_OR_MORE]
-    # The most shots come first, since the first run gives a method's predictions.
-    shots: Annotated[list[Count], *ONE_OR_MORE, AfterValidator(lambda counts: sorted(counts, reverse=True))]
+    shots: Annotated[list[Annotated[int, Field(ge=0)]], *ONE_OR_MORE, AfterValidator(_most_first)]
     seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(min_length=1), *ONE_OR_MORE]
     betas: Annotated[list[Annotated[float, Field(ge=0, lt=1)]], Field(min_length=1), *ONE_OR_MORE]
     steps: Count

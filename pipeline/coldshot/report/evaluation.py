@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot import rankings
 from coldshot.console import say
 from coldshot.errors import ColdshotError
 from coldshot.files import write_json
@@ -21,6 +20,7 @@ from coldshot.report.fewshot import fewshot_figures, fewshot_table
 from coldshot.report.metrics import accuracies, percent
 from coldshot.report.selective import Selection
 from coldshot.report.spreadsheet import write_csv
+from coldshot.store import rankings
 from coldshot.store.tables import as_matrix, write_table
 
 

@@ -10,7 +10,7 @@ from coldshot.console import say
 from coldshot.encoders.views import View
 from coldshot.methods.consistency import disagree, template_sets, union, votes
 from coldshot.methods.zero_shot import Floats
-from coldshot.stored import Images, Prompts
+from coldshot.steps.stored import Images, Prompts
 
 
 def flag_images(prompts: Prompts, images: Images, count: int | None, views: Sequence[str]) -> pa.Table:

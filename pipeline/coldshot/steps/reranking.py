@@ -3,15 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from coldshot import rankings
 from coldshot.console import say
 from coldshot.encoders.views import View
 from coldshot.method_names import RERANKED
 from coldshot.methods.hierarchy import class_scores, rerank
 from coldshot.methods.zero_shot import Floats, Indices, Ranking, best_classes, cosines, rate, unit
 from coldshot.params import HierarchyParams
+from coldshot.steps.stored import Images, Prompts, text_vectors
+from coldshot.store import rankings
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import Images, Prompts, text_vectors
 
 
 def rerank_images(

@@ -9,9 +9,9 @@ from coldshot.layout import DatasetPaths
 from coldshot.method_names import CONTROL, of_set
 from coldshot.methods.descriptions import sentence_ensemble
 from coldshot.methods.zero_shot import Floats, Indices
+from coldshot.steps.stored import Prompts, text_rows
 from coldshot.store.tables import read_table
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import Prompts, text_rows
 
 
 class Sentences:

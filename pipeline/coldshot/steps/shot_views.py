@@ -6,11 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from coldshot.data.shots import draw_shots, shot_candidates
-from coldshot.embedding import embed_views, stage_model, store_images
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.views import training_views
 from coldshot.errors import ColdshotError
 from coldshot.layout import SHOTS
+from coldshot.steps.embedding import embed_views, stage_model, store_images
 from coldshot.store.tables import write_table
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from coldshot.console import say
-from coldshot.embedding import stage_model, store_texts
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.layout import PHRASES
 from coldshot.methods.hierarchy import rare_nodes
 from coldshot.params import HierarchyParams
+from coldshot.steps.embedding import stage_model, store_texts
 from coldshot.store.tables import write_table
 from coldshot.text.prompts import check_count
 from coldshot.text.templates import fill

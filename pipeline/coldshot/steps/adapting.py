@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from coldshot import settings
 from coldshot.console import progress, say
-from coldshot.described import Sentences
 from coldshot.errors import ColdshotError
-from coldshot.fitted import Fitted
 from coldshot.method_names import SIDES, of_set
 from coldshot.methods.adapters import Adapter, ClipAdapter, ClipASelf, Weights
 from coldshot.methods.training import BATCH_CLASSES, Recipe, Shots, class_vectors, fit
 from coldshot.methods.zero_shot import Floats
 from coldshot.params import FewshotParams
-from coldshot.runs import ALL, Run
+from coldshot.steps.described import Sentences
+from coldshot.steps.stored import Prompts
+from coldshot.store.fitted import Fitted
+from coldshot.store.runs import ALL, Run
 from coldshot.store.vectors import VectorStore
-from coldshot.stored import Prompts
 
 
 class Trained(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from coldshot.fitted import Fitted
+from coldshot.store.fitted import Fitted
 from coldshot.store.tables import read_table, write_table
 
 ALL = "all"

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot import rankings
-from coldshot.classification import rank_images
 from coldshot.encoders.views import View
-from coldshot.fitted import Fitted
 from coldshot.methods.zero_shot import Floats
-from coldshot.runs import ALL, RUN, Run
-from coldshot.stored import Images
+from coldshot.steps.classification import rank_images
+from coldshot.steps.stored import Images
+from coldshot.store import rankings
+from coldshot.store.fitted import Fitted
+from coldshot.store.runs import ALL, RUN, Run
 
 # For each image: the best of all classes, of the base classes, and of the new ones.
 CHOICES = pa.schema(

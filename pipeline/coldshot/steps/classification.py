@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coldshot import rankings
 from coldshot.console import progress
 from coldshot.encoders.views import View
 from coldshot.methods.consistency import votes
 from coldshot.methods.zero_shot import Floats, best_classes, cosines, rate, unit
+from coldshot.steps.stored import Images, Prompts
+from coldshot.store import rankings
 from coldshot.store.tables import as_lists
-from coldshot.stored import Images, Prompts
 
 
 def rank_classes(classifiers: Iterable[tuple[str, Floats]], images: Images) -> pa.Table:

@@ -1,0 +1,78 @@
+"""The time of each stage, and of some edits, at ImageNet's size. See docs/performance.md.
+
+The model is tiny and random, with vectors of the real width, so the figures show all but the encoding.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import transformers
+from PIL import Image
+
+from coldshot.presets.catalog import imagenet_classes
+from coldshot.text.wordnet.nouns import Nouns
+
+EDITS = (("top_k: 5", "top_k: 3"), ("template_sets: null", "template_sets: 8"), ("threshold: 0.5", "threshold: 0.6"))
+
+
+def write_model(folder: Path) -> None:
+    tower = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google/siglip-base-patch16-224")
+    text = tower | {"vocab_size": len(tokenizer), "bos_token_id": 0, "eos_token_id": tokenizer.eos_token_id}
+    vision = tower | {"image_size": 8, "patch_size": 4}
+    model = transformers.CLIPModel(transformers.CLIPConfig(text_config=text, vision_config=vision, projection_dim=768))
+    for part in (model, tokenizer, transformers.CLIPImageProcessorPil(size={"shortest_edge": 8}, crop_size=8)):
+        part.save_pretrained(folder)
+
+
+def write_dataset(work: Path, images: int) -> None:
+    nouns, random = Nouns.load({"source": None}), np.random.default_rng(0)
+    wnids = [row["wnid"] for row in imagenet_classes()]
+    (work / "classes.txt").write_text("".join(f"{wnid} {nouns.name(int(wnid[1:]))}\n" for wnid in wnids))
+    for number in range(images):
+        (folder := work / "images" / wnids[number % len(wnids)]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8)).save(folder / f"{number}.png")
+
+
+def repro(project: Path, what: str) -> None:
+    marks = [("start", time.perf_counter())]
+    with subprocess.Popen(["dvc", "repro"], cwd=project, stdout=subprocess.PIPE, text=True) as dvc:
+        for line in dvc.stdout or ():
+            if stage := re.match(r"Running stage '(\w+)", line):
+                marks.append((stage[1], time.perf_counter()))
+    if dvc.returncode:
+        raise SystemExit(dvc.returncode)
+    ends = [moment for _, moment in marks[1:]] + [time.perf_counter()]
+    stages = ", ".join(f"{name} {end - start:.1f}" for (name, start), end in zip(marks, ends, strict=True))
+    print(f"{what}: {ends[-1] - marks[0][1]:.1f} s ({stages})", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=50_000)
+    images = parser.parse_args().images
+    with TemporaryDirectory() as folder:
+        work, project = Path(folder), Path(folder, "project")
+        os.environ |= {"COLDSHOT_CACHE_DIR": str(work / "cache"), "COLDSHOT_BATCH_SIZE": "256", "PYTHONUNBUFFERED": "1"}
+        write_model(work / "model")
+        write_dataset(work, images)
+        flags = ["--images", "images", "--classes", "classes.txt", "--model", "model"]
+        subprocess.run(["coldshot", "init", project, *flags], cwd=work, check=True, stdout=subprocess.DEVNULL)
+        repro(project, "empty pool")
+        repro(project, "nothing changed")
+        for old, new in EDITS:
+            (project / "params.yaml").write_text((project / "params.yaml").read_text().replace(old, new))
+            repro(project, new)
+        (project / "dvc.lock").unlink()
+        (project / ".dvc/cache/runs").rename(work / "runs")
+        repro(project, "every stage, from a full pool")
+
+
+if __name__ == "__main__":
+    main()
