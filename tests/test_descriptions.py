@@ -91,7 +91,7 @@ def test_strays_are_listed_and_namesakes_share_an_entry_unless_spelt_apart(sente
 def test_visual_gt_takes_each_attributes_strongest_value(sentences, tmp_path):
     expected = [(0, "A cat. cat has an orange wing color."), (0, "A cat. cat has a hooked bill shape.")]
     headings = ["has_wing_color::blue", "has_wing_color::orange", "has_bill_shape::hooked"]
-    assert sentences("d.csv", f"Scores\nClass;{';'.join(headings)}\ncat;9,5;10;1\nowl;0;0;\n") == expected
+    assert sentences("d.csv", f"Scores\nClass;{';'.join(headings)}\ncat;9,5;1E+01;1\nowl;0;0;\n") == expected
     assert sentences("d.csv", "wing color,class,bill shape\norange,cat,hooked\n") == expected
     (cub := tmp_path / "CUB_200_2011/attributes").mkdir(parents=True)
     (tmp_path / "attributes.txt").write_text("".join(f"{n} {name}\n" for n, name in enumerate(headings, 1)))

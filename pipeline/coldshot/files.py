@@ -41,8 +41,8 @@ def read_document(path: Path) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    try:
-        return _with_nulls(YAML(typ="base").load(read_text(path)), depth=4)
+    try:  # after a colon, YAML would take a pasted no-break space for part of a word
+        return _with_nulls(YAML(typ="base").load(read_text(path).replace("\xa0", " ")), depth=4)
     except (YAMLError, RecursionError) as error:
         raise ColdshotError(f"{path} is not valid YAML: {error}") from None
 

@@ -1,9 +1,8 @@
 """The shape of params.yaml. Values and defaults live in that file; this module only checks them."""
 
-import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +22,7 @@ from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
 from coldshot.method_names import ADAPTERS, CONTROL, every_method, llm_sets
+from coldshot.param_faults import fault_lines
 from coldshot.text.templates import SLOT
 
 Text = Annotated[str, Field(min_length=1)]
@@ -207,40 +207,4 @@ def check_params(values: object) -> Params:
     try:
         return Params.model_validate(values)
     except ValidationError as error:
-        faults: dict[str, str] = {}
-        for fault in error.errors():
-            key, known = _follow(fault["loc"])
-            faults.setdefault(key, _explain(fault, known))
-        lines = "".join(f"\n  {key}: {fault}" if key else f"\n  {fault}" for key, fault in faults.items())
-        raise ColdshotError(f"params.yaml is not valid:{lines}") from None
-
-
-def _follow(location: tuple[int | str, ...]) -> tuple[str, list[str]]:
-    """The dotted key at a fault's location, without pydantic's names for union members, and that key's siblings."""
-    shape: Any = Params
-    parts, siblings = [], []
-    for part in location:
-        if isinstance(shape, type) and issubclass(shape, Section):
-            siblings = list(shape.model_fields)
-            shape = shape.model_fields[str(part)].annotation if part in siblings else None
-        elif getattr(shape, "__origin__", None) is dict:
-            shape = get_args(shape)[1]
-        else:
-            break
-        parts.append(str(part))
-    return ".".join(parts), siblings
-
-
-def _explain(fault: Any, known: list[str]) -> str:
-    match fault["type"]:
-        case "extra_forbidden":
-            close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, n=1)
-            return f"unknown key; did you mean {close[0]}?" if close else f"unknown key; use one of {', '.join(known)}"
-        case "missing":
-            return "this key is missing"
-        case "model_type":
-            return f"should be a block of keys, not {fault['input']!r}"
-        case "value_error":
-            return str(fault["ctx"]["error"])
-        case _:
-            return f"{fault['msg']}, not {fault['input']!r}"
+        raise ColdshotError("\n  ".join(["params.yaml is not valid:", *fault_lines(error, Params)])) from None

@@ -9,6 +9,7 @@ from coldshot.data.user_table import csv_errors, find_header, tidy
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
 
+NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)? ?%?")
 CUB_SCORES = "attributes/class_attribute_labels_continuous.txt"
 CUB_NAMES = ("attributes.txt", "attributes/attributes.txt", "../attributes.txt")  # its archive has it one level up
 
@@ -39,9 +40,9 @@ def _strongest(where: str, cells: Iterable[tuple[str, str]]) -> dict[str, str]:
     values: dict[str, str] = {}
     scores: dict[str, float] = {}
     for heading, cell in (pair for pair in cells if all(pair)):
-        attribute, _, value = (tidy(part.replace("_", " ")) for part in heading.partition("::"))
-        attribute = attribute.lower().removeprefix("has ")
-        number = float(cell.replace(",", ".").rstrip("% ")) if re.fullmatch(r"-?\d*[.,]?\d+ ?%?", cell) else math.nan
+        attribute, _, value = (tidy(part.replace("_", " ")) for part in heading.lower().partition("::"))
+        attribute = attribute.removeprefix("has ")
+        number = float(cell.replace(",", ".").rstrip("% ")) if NUMBER.fullmatch(cell) else math.nan
         if value and math.isnan(number):
             raise ColdshotError(f"{where} has {cell!r} under {heading!r}, which needs a number.")
         if not value and not math.isnan(number):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from coldshot.data.user_table import tidy
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json, read_text
 
@@ -45,7 +46,7 @@ def _coop(file: Path) -> Listing:
         for row in rows:
             if not isinstance(row, list) or [type(cell) for cell in row] not in ([str, int, str], [str, str, str]):
                 raise ColdshotError(f"{file} has {row!r} in {split}, where [path, label, class name] should be.")
-            path, label, name = row[0].replace("\\", "/").lstrip("/"), str(row[1]), row[2]
+            path, label, name = row[0].replace("\\", "/").lstrip("/"), str(row[1]), tidy(row[2])
             if names.setdefault(label, name) != name:
                 raise ColdshotError(f"{file} names the label {label} both {names[label]!r} and {name!r}.")
             images.append(Listed(path, split, label))
