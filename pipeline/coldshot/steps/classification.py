@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from coldshot.console import progress
 from coldshot.encoders.views import View
-from coldshot.methods.consistency import votes
-from coldshot.methods.zero_shot import Floats, best_classes, cosines, rate, unit
+from coldshot.methods.template_votes import Voter
+from coldshot.methods.zero_shot import Floats, best_classes, cosines, rate
 from coldshot.steps.stored import Images, Prompts
 from coldshot.store import rankings
 from coldshot.store.tables import as_lists
@@ -31,9 +31,10 @@ def rank_images(method: str, score: Callable[[Floats], Floats], count: int, imag
 
 def template_votes(prompts: Prompts, images: Images) -> pa.Table:
     """The costly half of the consistency score. It is made here, so that no confidence param has to pay for it."""
-    parts = []
+    parts, voter = [], None
     with progress("Asking each template", len(images.hashes)) as advance:
         for batch in images.batches(View.RAW, prompts.count):
-            parts.append(votes(batch, (unit(prompts.vectors[rows]) for rows in prompts.members["templates"])))
+            voter = voter or Voter(prompts.vectors, prompts.members["templates"], batch, len(images.hashes))
+            parts.append(voter(batch))
             advance(len(batch))
     return pa.table({"sha256": images.hashes, "votes": as_lists(np.concatenate(parts))})
