@@ -30,10 +30,10 @@ def _own_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """A function from a family and a seed to a checkpoint's folder, which the tests share and must not change."""
+    """A function from a family, a seed and a width to a checkpoint's folder, which no test may change."""
     from tiny_models import save_tiny_model
 
-    return cache(lambda family, seed=0: save_tiny_model(tmp_path_factory.mktemp("model"), family, seed))
+    return cache(lambda family, seed=0, width=None: save_tiny_model(tmp_path_factory.mktemp("m"), family, seed, width))
 
 
 @pytest.fixture(scope="session")

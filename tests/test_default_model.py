@@ -32,6 +32,11 @@ def folder(tmp_path_factory):
             pytest.skip(str(error))
 
 
+@pytest.fixture(autouse=True)
+def _one_self_check(tmp_path_factory, monkeypatch, _own_cache):
+    monkeypatch.setenv("COLDSHOT_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "default model"))
+
+
 def test_it_is_pinned(folder):
     assert folder.name == PINNED[NAME]
 

@@ -15,7 +15,7 @@ from coldshot import ColdshotError, Encoder
 from coldshot.encoders import batches, device
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
-from coldshot.encoders.reference import TransformersTowers
+from coldshot.encoders.reference import ReferenceTexts
 from coldshot.encoders.views import View
 from coldshot.hashing import hash_bytes
 from coldshot.store.pool import Pool
@@ -67,7 +67,7 @@ def test_fast_is_near_exact(tiny_model, tmp_path, family):
         for encoder in (Encoder(tiny_model(family)), Encoder(tiny_model(family), "exact"))
     )
     assert fast.dtype == np.float32
-    assert (np.linalg.norm(fast - exact, axis=1) < 0.1 * np.linalg.norm(exact, axis=1)).all()
+    assert (np.linalg.norm(fast - exact, axis=1) < 0.063 * np.linalg.norm(exact, axis=1)).all()
 
 
 def test_the_flip_follows_the_crop(tiny_model, tmp_path):
@@ -93,7 +93,7 @@ def test_preprocessing_asks_for_pillow_whatever_is_installed(tiny_model, tmp_pat
         return load(*arguments, **options)
 
     monkeypatch.setattr(transformers.AutoImageProcessor, "from_pretrained", spy)
-    Encoder(tiny_model("clip")).embed_images(write_images(tmp_path, "a.png", "b.png", "c.png"))
+    Encoder(tiny_model("clip"), "exact").embed_images(write_images(tmp_path, "a.png", "b.png", "c.png"))
     assert asked == ["pil"]
 
 
@@ -193,26 +193,29 @@ def test_a_model_that_raises_names_the_item_and_keeps_finished_work(own_clip, mo
 
 
 def test_a_batch_too_large_for_the_device_is_halved(tiny_model, monkeypatch):
-    encode = TransformersTowers.encode_texts
+    encode, tried = ReferenceTexts.encode, []
 
     def cramped(self, texts):
+        tried.append(len(texts))
         if len(texts) > 2:
             raise torch.OutOfMemoryError
         return encode(self, texts)
 
-    monkeypatch.setattr(TransformersTowers, "encode_texts", cramped)
+    monkeypatch.setattr(ReferenceTexts, "encode", cramped)
+    monkeypatch.setenv("COLDSHOT_BATCH_SIZE", "4")
     plain = Plain(tiny_model("clip"))
-    vectors = Encoder(tiny_model("clip"), "exact").embed_texts([*"abcde"])
-    close(vectors, [plain.text(plain.tokens(text)) for text in "abcde"])
+    vectors = Encoder(tiny_model("clip"), "exact").embed_texts([*"abcdefghi"])
+    close(vectors, [plain.text(plain.tokens(text)) for text in "abcdefghi"])
+    assert tried == [4, 2, 2, 2, 2, 1]
 
 
 def test_one_decode_serves_every_view_and_bad_images_shift_no_row(tiny_model, monkeypatch):
     decoded, decode = [], batches.decode
-    monkeypatch.setattr(batches, "decode", lambda data: decoded.append(data) or decode(data))
+    monkeypatch.setattr(batches, "decode", lambda data, least_side: decoded.append(data) or decode(data))
     good = [encoded(picture(seed)) for seed in range(11)]
     files = [b"", *good[:5], half_a_jpeg(), *good[5:]]
     done = embed_bytes(tiny_model("clip"), files)
-    assert sorted(decoded) == sorted(files)
+    assert sorted(decoded) == sorted([*files, good[0]])  # the first is also tried before the model is loaded
     assert (done.encoded, set(done.skipped)) == (22, {hash_bytes(b""), hash_bytes(half_a_jpeg())})
     plain = Plain(tiny_model("clip"))
     close(done.block.vectors[:11], [plain.image(plain.pixels(picture(seed))) for seed in range(11)])
@@ -221,7 +224,7 @@ def test_one_decode_serves_every_view_and_bad_images_shift_no_row(tiny_model, mo
 def test_a_decoding_worker_that_fails_keeps_finished_work(tiny_model, monkeypatch):
     files, decode = [encoded(picture(seed)) for seed in range(10)], batches.decode
 
-    def starved(data):
+    def starved(data, least_side):
         if data == files[9]:
             raise MemoryError
         return decode(data)
@@ -243,13 +246,13 @@ from coldshot.encoders import batches
 from coldshot.store import pool
 pool.PUBLISH_EVERY_SECONDS = 0
 decode, fatal = batches.decode, pathlib.Path(sys.argv[-1]).read_bytes()
-batches.decode = lambda data: os.kill(os.getpid(), signal.SIGKILL) if data == fatal else decode(data)
+batches.decode = lambda data, least_side: os.kill(os.getpid(), signal.SIGKILL) if data == fatal else decode(data)
 os.environ.update(COLDSHOT_BATCH_SIZE="4", COLDSHOT_WORKERS="2")
 Encoder(sys.argv[1], "exact").embed_images(sys.argv[2:])
 """
     done = subprocess.run([sys.executable, "-c", script, tiny_model("clip"), *paths], timeout=600)
     assert done.returncode == -signal.SIGKILL
-    assert 0 < embed_bytes(tiny_model("clip"), [path.read_bytes() for path in paths], [View.RAW]).encoded <= 12
+    assert 0 < embed_bytes(tiny_model("clip"), [path.read_bytes() for path in paths], [View.RAW]).encoded <= 20
 
 
 def test_rows_follow_the_input_with_repeats_or_none(tiny_model, tmp_path, capsys):
@@ -282,18 +285,19 @@ def test_an_accelerator_is_taken_when_present(monkeypatch, cuda, mps, chosen):
 
 
 @pytest.mark.parametrize(
-    ("kind", "hardware", "dtype"),
+    ("kind", "hardware", "halves", "int8"),
     [
-        ("cuda", (9, 0), torch.bfloat16),
-        ("cuda", (7, 5), torch.float16),
-        ("cuda", (6, 1), torch.float32),
-        ("mps", None, torch.float16),
-        ("cpu", {"avx512_bf16": True}, torch.bfloat16),
-        ("cpu", {"avx2": True, "avx512_bf16": False}, torch.float32),
+        ("cuda", (9, 0), ["float16", "bfloat16"], False),
+        ("cuda", (7, 5), ["float16"], False),
+        ("cuda", (6, 1), [], False),
+        ("mps", None, ["float16"], False),
+        ("cpu", {"avx2": True, "avx512_bf16": True}, ["bfloat16"], True),
+        ("cpu", {"avx2": True, "avx512_bf16": False}, [], True),
+        ("cpu", {"neon": True}, [], False),
     ],
 )
-def test_fast_takes_16_bits_only_where_the_hardware_has_them(monkeypatch, kind, hardware, dtype):
+def test_short_numbers_are_tried_only_where_the_hardware_has_them(monkeypatch, kind, hardware, halves, int8):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: hardware)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: hardware)
-    assert device.choose_dtype(torch.device(kind), "fast") == dtype
-    assert device.choose_dtype(torch.device(kind), "exact") == torch.float32
+    assert device.float_types(torch.device(kind)) == [*halves, "float32"]
+    assert device.has_int8(torch.device(kind)) == (int8 and torch.backends.mkldnn.is_available())

@@ -14,10 +14,17 @@ SQUARE = {"height": 32, "width": 32}
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
-def save_tiny_model(folder, family, seed=0):
+def save_tiny_model(folder, family, seed=0, width=None):
+    """With a `width`, the biases and norms are random too, which a new model leaves at 0 and 1."""
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
     model, tokenizer, processor = BUILDERS[family](folder)
+    if width:
+        for tower in (model.config.text_config, model.config.vision_config):
+            tower.hidden_size, tower.intermediate_size, tower.num_hidden_layers = width, 2 * width + 4, 4
+        model = type(model)(model.config)
+        for weight in (weight for weight in model.parameters() if weight.ndim == 1):
+            weight.data += 0.2 * torch.randn_like(weight)
     with torch.no_grad():
         model.logit_scale.fill_(3.0)
         if hasattr(model, "logit_bias"):

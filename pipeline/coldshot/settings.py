@@ -26,9 +26,15 @@ def device() -> str | None:
     return os.environ.get("COLDSHOT_DEVICE") or None
 
 
+def cores() -> int:
+    """Those that this process may use, by its affinity and its cgroup's quota."""
+    from joblib import cpu_count
+
+    return _count("COLDSHOT_CORES") or int(cpu_count())
+
+
 def workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return _count("COLDSHOT_WORKERS") or min(cores, 16)
+    return _count("COLDSHOT_WORKERS") or min(cores(), 16)
 
 
 def batch_size() -> int | None:

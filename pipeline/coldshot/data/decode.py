@@ -34,13 +34,18 @@ def looks_like_image(path: Path) -> bool:
         return isinstance(error, Image.DecompressionBombError)
 
 
-def decode(data: bytes) -> Image.Image:
-    """The first frame, in 8-bit RGB on white. A failure's text is stored, so it must be the same on each run."""
+def decode(data: bytes, least_side: int | None = None) -> Image.Image:
+    """The first frame, in 8-bit RGB on white. A failure's text is stored, so it must be the same on each run.
+
+    With `least_side`, a JPEG is decoded at a half, a quarter or an eighth of its size if no side gets shorter.
+    """
     if not data:
         raise BadImageError("the file is empty")
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
         _check_size(*image.size)
+        if least_side and image.format in ("JPEG", "MPO"):
+            image.draft(None, (least_side, least_side))
         image.load()
         # Pillow turns the pixels before it rewrites the EXIF block, and a fault in that block spoils no picture.
         with suppress(struct.error, SyntaxError, TypeError, ValueError):

@@ -72,12 +72,16 @@ class Checkpoint:
 
     def folder(self) -> Path:
         """The files, fetched if need be, and checked: other weights must never write under this identity."""
-        folder = _download(self.name, self.commit) if self.commit else _local_folder(self.name)
+        folder = self._snapshot if self.commit else _local_folder(self.name)
         if folder is None:
             raise ColdshotError(f"Some vectors must be encoded, and the model folder {self.name} is not here.")
         if _hash_files(self.name, folder) != self.files:
             raise ColdshotError(f"The files of the model {self.name} changed during this run. Run it again.")
         return folder
+
+    @cached_property
+    def _snapshot(self) -> Path:
+        return _download(self.name, self.commit)
 
 
 def pinned_revision(name: str, revision: str | None) -> str | None:
@@ -136,12 +140,16 @@ def _download(name: str, revision: str | None) -> Path:
     return folder
 
 
+def weight_files(folder: Path) -> list[Path]:
+    return _matching(folder, WEIGHTS[0]) or _matching(folder, WEIGHTS[1])
+
+
 def _matching(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
     return [file for file in folder.iterdir() if any(fnmatch(file.name, pattern) for pattern in patterns)]
 
 
 def _hash_files(name: str, folder: Path) -> dict[str, str]:
-    weights = _matching(folder, WEIGHTS[0]) or _matching(folder, WEIGHTS[1])
+    weights = weight_files(folder)
     needs = {
         "config.json": _matching(folder, ("config.json",)),
         "model.safetensors or pytorch_model.bin": weights,

@@ -1,12 +1,17 @@
-"""Which device and which number type a model runs in."""
+"""Which device a model runs on, and what that device is good at."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
 
+from coldshot import settings
+from coldshot.encoders.protocol import Pace
 from coldshot.errors import ColdshotError
+
+_THREAD = threading.local()
 
 
 def choose_device(asked: str | None) -> torch.device:
@@ -21,23 +26,43 @@ def choose_device(asked: str | None) -> torch.device:
     return device
 
 
-def choose_dtype(device: torch.device, precision: str) -> torch.dtype:
-    """16 bits for `fast`, but only where the hardware multiplies them itself: emulation is slower than fp32."""
-    if precision == "exact":
-        return torch.float32
+def float_types(device: torch.device) -> list[str]:
+    """The best first. 16 bits only where the hardware multiplies them itself: emulation is slower than fp32."""
     if device.type == "cuda":
         major, _ = torch.cuda.get_device_capability(device)
-        return torch.bfloat16 if major >= 8 else torch.float16 if major == 7 else torch.float32
+        return [*["float16"] * (major >= 7), *["bfloat16"] * (major >= 8), "float32"]
     if device.type == "mps":
-        return torch.float16
-    if device.type == "cpu" and any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16")):
-        return torch.bfloat16
-    return torch.float32
+        return ["float16", "float32"]
+    return ["bfloat16", "float32"] if _cpu_has(device, "avx512_bf16", "amx_bf16") else ["float32"]
 
 
-def describe(device: torch.device, dtype: torch.dtype) -> str:
-    card = f" ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else ""
-    return f"{device}{card}, {str(dtype).removeprefix('torch.')}"
+def has_int8(device: torch.device) -> bool:
+    return _cpu_has(device, "avx2") and bool(torch.backends.mkldnn.is_available())
+
+
+def _cpu_has(device: torch.device, *flags: str) -> bool:
+    return device.type == "cpu" and any(torch.cpu.get_capabilities().get(flag) for flag in flags)
+
+
+def choose_pace(device: torch.device, on_a_core: int, on_a_card: int) -> Pace:
+    """A CPU runs a batch on each core, so that none waits for another. CUDA copies one batch as it runs the other."""
+    if device.type == "cpu":
+        return Pace(settings.batch_size() or on_a_core, streams=settings.cores(), threads=1)
+    return Pace(settings.batch_size() or on_a_card, streams=2 if device.type == "cuda" else 1, threads=1)
+
+
+def own_queue(device: torch.device) -> AbstractContextManager[Any]:
+    """On CUDA, this thread's own stream. It is always the same one, since freed memory returns to its stream."""
+    if device.type != "cuda":
+        return nullcontext()
+    if not hasattr(_THREAD, "stream"):
+        _THREAD.stream = torch.cuda.Stream(device)
+        _THREAD.stream.wait_stream(torch.cuda.default_stream(device))  # which loaded the weights
+    return torch.cuda.stream(_THREAD.stream)
+
+
+def describe(device: torch.device) -> str:
+    return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from coldshot import settings
 from coldshot.console import progress, say
@@ -12,7 +12,6 @@ from coldshot.data.decode import DECODER_VERSION
 from coldshot.encoders.batches import ImageJob, encode_images, encode_texts
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
-from coldshot.encoders.protocol import Towers
 from coldshot.errors import ColdshotError, some
 from coldshot.store.pool import Pool, Shelf
 from coldshot.store.segment import Block
@@ -45,6 +44,7 @@ class PooledModel:
     ) -> None:
         self._checkpoint, self._precision, self._pool = checkpoint, precision, pool
         self._device, self._scratch, self._refill = device, scratch, refill
+        self._towers: dict[str, Any] = {}
         self.image_shelf = Shelf(checkpoint.identity, precision, "images")
         self.text_shelf = Shelf(checkpoint.identity, precision, "texts")
 
@@ -60,7 +60,7 @@ class PooledModel:
         rows = self._look_up(self.text_shelf, by_key)
         missing = {key: by_key[key] for key in rows.missing}
         if missing:
-            self._encode(self.text_shelf, rows, encode_texts(self._towers, missing))
+            self._encode(self.text_shelf, rows, encode_texts(self._tower("texts"), missing))
         block = rows.finish()
         if cut := [f"{text[:60]}..." for text, is_cut in zip(by_key.values(), block.cut, strict=True) if is_cut]:
             say(f"{len(cut)} of the texts passed the model's token limit, and lost their ends: {some(cut)}")
@@ -79,18 +79,20 @@ class PooledModel:
         encoded = 0
         if lacking:
             jobs = (ImageJob(sha256, names[sha256], data, lacking[sha256]) for sha256, data in read(lacking))
-            blocks = encode_images(lambda: self._towers, jobs, lambda job, why: skipped.update({job.sha256: why}))
+            load = partial(self._tower, "images")
+            blocks = encode_images(load, jobs, lambda job, why: skipped.update({job.sha256: why}))
             encoded = self._encode(self.image_shelf, rows, blocks)
         unread = [s for s, wanted in lacking.items() if s not in skipped and rows.missing.keys() & wanted.values()]
         if unread:
             raise ColdshotError(f"{some(names[sha256] for sha256 in unread)} changed during this run. Run it again.")
         return Embedded(rows.finish(), encoded, skipped)
 
-    @cached_property
-    def _towers(self) -> Towers:
-        from coldshot.encoders.reference import TransformersTowers  # torch takes seconds to import
+    def _tower(self, kind: Literal["images", "texts"]) -> Any:
+        if kind not in self._towers:
+            from coldshot.encoders.selfcheck import load_tower  # torch takes seconds to import
 
-        return TransformersTowers(self._checkpoint, self._precision, self._device or settings.device())
+            self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, self._device or settings.device())
+        return self._towers[kind]
 
     def _look_up(self, shelf: Shelf, keys: Collection[bytes]) -> Gathering:
         rows = Gathering(keys, self._scratch)

@@ -1,28 +1,43 @@
-"""What the rest of coldshot needs from a loaded model."""
+"""What the rest of coldshot needs from a loaded model. Vectors are float32 (n, d), with their norms."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from coldshot.encoders.tokens import Tokens
 from coldshot.store.segment import Logits
 
 
-class Towers(Protocol):
-    """An image tower and a text tower. Vectors are float32 (n, d), with their norms."""
+class Pace(NamedTuple):
+    """`streams` batches of `batch` inputs run at once, each on `threads` of torch's threads."""
 
+    batch: int
+    streams: int
+    threads: int
+
+
+class Tower(Protocol):
     logits: Logits
-    image_batch: int
-    text_batch: int
+    pace: Pace
+
+    def encode(self, inputs: Sequence[Any]) -> NDArray[np.float32]:
+        """The streams share this."""
+
+
+class ImageTower(Tower, Protocol):
+    least_side: int | None  # a large JPEG may be decoded at reduced size, down to this
 
     def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Any]:
-        """The model's input for each view of an RGB picture, whose hash seeds the random ones. Threads share this."""
+        """The input for each view of an RGB picture, whose hash seeds the random ones. Threads share this."""
 
-    def encode_images(self, prepared: Sequence[Any]) -> NDArray[np.float32]: ...
 
-    def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
+class TextTower(Tower, Protocol):
+    """Its inputs are lists of token ids."""
 
-    def is_cut(self, texts: Sequence[str]) -> list[bool]:
-        """Whether each text is longer than the token limit."""
+    tokens: Tokens
+
+    def order(self, text: str) -> Any:
+        """A sort key that brings together the texts that are cheap to encode together."""

@@ -1,0 +1,1 @@
+"""coldshot's own towers for CLIP and SigLIP, which run from the weights without transformers' models."""

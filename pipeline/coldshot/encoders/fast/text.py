@@ -1,0 +1,61 @@
+"""The text towers of CLIP and SigLIP."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from coldshot.encoders.device import choose_pace, own_queue
+from coldshot.encoders.fast.attention import within_sequences
+from coldshot.encoders.fast.blueprint import Shape
+from coldshot.encoders.fast.layers import normalise
+from coldshot.encoders.fast.prefixes import PrefixTree
+from coldshot.encoders.fast.stack import Stack
+from coldshot.encoders.fast.weights import Weights
+from coldshot.encoders.tokens import Ids, Tokens
+from coldshot.store.segment import Logits
+
+# Early CLIP configs name this token by mistake. transformers then pools at each text's highest id, the true end.
+WRONG_END_TOKEN = 2
+
+
+class FastTexts:
+    def __init__(self, weights: Weights, shape: Shape, stack: Stack, tokens: Tokens, logits: Logits) -> None:
+        self.tokens, self.logits = tokens, logits
+        self._shape, self._stack, self._device, self._causal = shape, stack, weights.device, shape.family == "clip"
+        self.pace = choose_pace(self._device, *((96, 2048) if self._causal else (6, 512)))
+        tower = weights.under("text_model")
+        self._words = tower.get("embeddings.token_embedding.weight")
+        self._places = tower.get("embeddings.position_embedding.weight")
+        self._norm = tower.affine("final_layer_norm")
+        self._head = (weights.get("text_projection.weight"), None) if self._causal else tower.affine("head")
+
+    def order(self, text: str) -> str:
+        return text  # neighbours in the alphabet share prefixes
+
+    def encode(self, inputs: Sequence[Ids]) -> NDArray[np.float32]:
+        with own_queue(self._device):
+            pooled = self._at_end_tokens(inputs) if self._causal else self._at_last_positions(inputs)
+            return functional.linear(normalise(pooled, self._norm, self._shape), *self._head).cpu().numpy()
+
+    def _at_end_tokens(self, inputs: Sequence[Ids]) -> Tensor:
+        tree = PrefixTree([self._to_end_token(ids) for ids in inputs], self._device)
+        return self._stack(self._embed(tree.tokens) + self._places[tree.positions], tree.attend, tree.ends)
+
+    def _at_last_positions(self, inputs: Sequence[Ids]) -> Tensor:
+        """SigLIP attends to its padding too, so all of it runs."""
+        length = self.tokens.limit
+        rows = (self._embed(self.tokens.padded(inputs)["input_ids"].to(self._device)) + self._places).flatten(0, 1)
+        last = torch.arange(length - 1, len(rows), length, device=self._device)
+        return self._stack(rows, partial(within_sequences, length=length), last)
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        return functional.embedding(ids, self._words)
+
+    def _to_end_token(self, ids: Ids) -> Ids:
+        end = self._shape.end_token
+        return ids[: ids.index(max(ids) if end in (None, WRONG_END_TOKEN) else end) + 1]
