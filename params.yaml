@@ -6,7 +6,7 @@ model:
   name: google/siglip2-base-patch16-224
   # A Hub commit, tag or branch. null is coldshot's pinned commit for the two SigLIP base models, else main.
   revision: null
-  # fast: 16-bit arithmetic where the hardware is quicker at it. exact: fp32.
+  # fast: the quickest arithmetic (int8 or 16 bits) that agrees with fp32 on this machine. exact: fp32.
   precision: fast
 
 prompts:

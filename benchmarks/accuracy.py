@@ -3,44 +3,30 @@
 import argparse
 import csv
 import json
-import subprocess
-import sys
 from collections.abc import Mapping
 from functools import reduce
 from itertools import product
 from pathlib import Path
 from statistics import mean
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from ruamel.yaml import YAML
-
+from benchmarks.projects import DATASETS, DESCRIPTIONS, finished_project
 from coldshot.method_names import ADAPTERS
 
-DATASETS = ("imagenet", "eurosat", "dtd10", "pets")
 # ImageNet's 1,000 classes would take a CPU 20 minutes for each set of 80.
 FOR_IMAGENET = {"openai": "openai7", "general": "small"}
-DESCRIPTIONS = {"imagenet": "vdt/imagenet", "eurosat": "vdt/eurosat", "dtd10": "vdt/dtd", "pets": "vdt/oxford_pets"}
 
 Run = dict[str, Any]
 
 
 def run(data: Path, dataset: str, model: str, templates: str) -> Run:
     """A project's metrics, with the rows of its confidence.csv as `ratings`."""
-    flags = ["--images", str(data / dataset), "--model", model]
-    flags += ["--classes", dataset] if dataset in ("imagenet", "eurosat") else []  # their folders are not their names
     if templates == "vdt":
-        flags += ["--templates", DESCRIPTIONS[dataset], "--descriptions", DESCRIPTIONS[dataset]]
+        flags = ["--templates", DESCRIPTIONS[dataset], "--descriptions", DESCRIPTIONS[dataset]]
     else:
-        flags += ["--templates", FOR_IMAGENET.get(templates, templates) if dataset == "imagenet" else templates]
-    with TemporaryDirectory() as folder:
-        project = Path(folder, "project")
-        subprocess.run(["coldshot", "init", project, *flags], check=True, stdout=sys.stderr)
-        params = YAML().load(project / "params.yaml")
-        params["fewshot"]["adapters"] = list(ADAPTERS) if templates == "vdt" else []
-        params["hierarchy"]["enabled"] = templates != "vdt"
-        YAML().dump(params, project / "params.yaml")
-        subprocess.run(["dvc", "repro"], cwd=project, check=True, stdout=sys.stderr)
+        flags = ["--templates", FOR_IMAGENET.get(templates, templates) if dataset == "imagenet" else templates]
+    edits = {"fewshot.adapters": list(ADAPTERS) if templates == "vdt" else [], "hierarchy.enabled": templates != "vdt"}
+    with finished_project(data / dataset, ["--model", model, *flags], edits) as project:
         with (project / "results/main/confidence.csv").open(encoding="utf-8") as file:
             ratings = {(row["method"], row["score"]): row for row in csv.DictReader(file)}
         return {**json.loads((project / "results/main/metrics.json").read_text()), "ratings": ratings}
@@ -49,8 +35,10 @@ def run(data: Path, dataset: str, model: str, templates: str) -> Run:
 def print_table(title: str, runs: Mapping[str, Run]) -> None:
     def row(name: str, *keys: Any, digits: int = 1) -> None:
         found: list[Any] = [reduce(lambda block, key: block.get(key, {}), keys, run) for run in runs.values()]
-        if figures := [float(figure) for figure in found if figure]:
-            cells = [f"{float(figure):.{digits}f}" if figure else "" for figure in [*found, mean(figures)]]
+        if figures := [float(figure) for figure in found if figure not in ({}, None)]:
+            cells = [
+                f"{float(figure):.{digits}f}" if figure not in ({}, None) else "" for figure in [*found, mean(figures)]
+            ]
             print("|", " | ".join([name, *cells]), "|", flush=True)
 
     print("\n|", " | ".join([title, *runs, "mean"]), "|")

@@ -1,58 +1,102 @@
-"""Images a second, files to vectors, beside a plain transformers loop. See docs/performance.md."""
+"""coldshot beside each peer, in turn, on the same inputs. It needs neither DVC nor Zarr. See docs/performance.md."""
 
 import argparse
+import random
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
-from transformers import AutoImageProcessor, AutoModel
 
-from coldshot import Encoder
-from coldshot.methods.zero_shot import Floats, unit
+from benchmarks import made_up, peers, processes
+from coldshot import Encoder, settings
+from coldshot.encoders.device import choose_device
+from coldshot.encoders.probes import PICTURES
+from coldshot.methods.zero_shot import unit
 
-BATCH = 8
+WORKS = ("images", "large-images", "texts", "clip-texts", "start", "label")
+Ways = Mapping[str, peers.Embed]
 
-Embed = Callable[[list[Path]], Floats]
+
+def compare(work: str, ours: peers.Embed, inputs: Sequence[Any], others: Ways, sample: int, rounds: int = 2) -> None:
+    """Each way's best round. The others, of which the first is fp32, get the first `sample` inputs."""
+    ways, rates, vectors = {"coldshot": ours, **others}, dict[str, float](), {}
+    for embed in ways.values():
+        embed(inputs[-8:])  # loading and warming up are not timed
+    for _ in range(rounds):
+        for way, embed in ways.items():
+            given, start = inputs if embed is ours else inputs[:sample], time.perf_counter()
+            found = embed(given)
+            rates[way] = max(rates.get(way, 0), len(given) / (time.perf_counter() - start))
+            vectors[way] = unit(found[:sample])
+    for way, rate in rates.items():
+        cosines = (vectors[way] * vectors[next(iter(others))]).sum(axis=1)
+        figures = f"{rate:.1f}/s | {rates['coldshot'] / rate:.1f}x | {cosines.mean():.4f} / {cosines.min():.4f}"
+        print(f"| {work} | {way} | {figures} |", flush=True)
 
 
-def with_transformers(name: str, dtype: torch.dtype) -> Embed:
-    model, processor = AutoModel.from_pretrained(name, dtype=dtype), AutoImageProcessor.from_pretrained(name)
+def from_empty_pool(model: str, method: str, pool: Path) -> peers.Embed:
+    embed = getattr(Encoder(model, pool=pool), method)
 
-    @torch.inference_mode()
-    def batch(paths: list[Path]) -> torch.Tensor:
-        pixels = processor([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")["pixel_values"]
-        return torch.as_tensor(model.get_image_features(pixels.to(dtype)).pooler_output).float()
+    def run(inputs: Sequence[Any]) -> Any:
+        shutil.rmtree(pool, ignore_errors=True)
+        return embed(inputs)
 
-    return lambda paths: torch.cat([batch(paths[at : at + BATCH]) for at in range(0, len(paths), BATCH)]).numpy()
+    return run
+
+
+def time_images(work: str, model: str, paths: Sequence[Path], device: str, pool: Path) -> None:
+    others = {
+        "transformers, fp32": peers.transformers_images(model, torch.float32, device, settings.cores()),
+        "transformers, bf16": peers.transformers_images(model, torch.bfloat16, device, settings.cores()),
+    }
+    if device == "cpu" and find_spec("openvino"):
+        others["OpenVINO, bf16"] = peers.openvino_images(model, settings.cores())
+    compare(work, from_empty_pool(model, "embed_images", pool), paths, others, len(paths))
+
+
+def time_texts(work: str, model: str, texts: list[str], padding: str, device: str, pool: Path) -> None:
+    others = {
+        "transformers, fp32, full length": peers.transformers_texts(model, torch.float32, device, "max_length"),
+        f"transformers, bf16, {padding}": peers.transformers_texts(model, torch.bfloat16, device, padding),
+    }
+    sample = min(len(texts), 320 if device == "cpu" else 8000)
+    compare(work, from_empty_pool(model, "embed_texts", pool), texts, others, sample, rounds=1 + (sample == len(texts)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path, help="a folder of JPEG files")
-    parser.add_argument("model")
+    parser.add_argument("--model", help="without one, CLIP ViT-B/16 with random weights")
+    parser.add_argument("--photos", type=Path, default=PICTURES, help="a folder of JPEG files")
+    parser.add_argument("--labelled", type=Path, help="class folders of photos, for the work `label`")
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=WORKS)
     arguments = parser.parse_args()
-    paths, name = sorted(arguments.photos.glob("*.jpg")), arguments.model
-    with TemporaryDirectory() as pool:
-        ways: dict[str, Callable[[], Embed]] = {
-            "transformers, fp32": lambda: with_transformers(name, torch.float32),
-            "transformers, bf16": lambda: with_transformers(name, torch.bfloat16),
-            "coldshot, exact": lambda: Encoder(name, "exact", pool=pool, device="cpu").embed_images,
-            "coldshot, fast": lambda: Encoder(name, pool=pool, device="cpu").embed_images,
-            "coldshot, from the pool": lambda: Encoder(name, pool=pool).embed_images,
-        }
-        reference = None
-        for way, load in ways.items():
-            embed = load()
-            embed(paths[:BATCH])  # loading and warming up are not timed
-            start = time.perf_counter()
-            vectors = unit(embed(paths[BATCH:]))
-            rate = len(vectors) / (time.perf_counter() - start)
-            reference = vectors if reference is None else reference
-            print(f"| {way} | {rate:.1f} | {np.min((vectors * reference).sum(axis=1)):.4f} |", flush=True)
+    device, photos = str(choose_device(settings.device())), sorted(arguments.photos.glob("*.jpg"))
+    more = 1 if device == "cpu" else 200
+    with TemporaryDirectory() as name:
+        folder, pool, prompts = Path(name), Path(name, "pool"), made_up.prompts()
+        clip = made_up.random_clip(folder / "clip") if "clip-texts" in arguments.works or not arguments.model else ""
+        model = arguments.model or clip
+        print(
+            "| Work | Way | Speed | coldshot's lead | Cosine to fp32 (mean / least), or top-1 |\n|---|---|---|---|---|"
+        )
+        for work in arguments.works:
+            if work == "images":
+                time_images(work, model, made_up.copies(photos, 64 * more, folder), device, pool)
+            elif work == "large-images":
+                time_images(work, model, made_up.mosaics(photos, 24, folder), device, pool)
+            elif work == "texts" and arguments.model:
+                time_texts(work, model, random.Random(0).sample(prompts, 128 * more), "max_length", device, pool)
+            elif work == "clip-texts":
+                time_texts(work, clip, prompts, "longest", device, pool)
+            elif work == "start":
+                processes.time_start(model, made_up.copies(photos, 20, folder))
+            elif work == "label" and arguments.labelled:
+                processes.time_labelling(model, arguments.labelled)
 
 
 if __name__ == "__main__":

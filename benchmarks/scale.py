@@ -1,11 +1,14 @@
 """The time of each stage, and of some edits, at ImageNet's size. See docs/performance.md.
 
-The model is tiny and random, with vectors of the real width, so the figures show all but the encoding.
+The model is tiny and random, with vectors of the real width, so the figures show all but the encoding. Its vectors
+span only 16 directions, which suits the bound on the templates' votes: votes.py times that on others.
 """
 
 import argparse
+import json
 import os
 import re
+import resource
 import subprocess
 import time
 from pathlib import Path
@@ -15,8 +18,7 @@ import numpy as np
 import transformers
 from PIL import Image
 
-from coldshot.presets.catalog import imagenet_classes
-from coldshot.text.wordnet.nouns import Nouns
+from benchmarks.made_up import imagenet_names
 
 EDITS = (("top_k: 5", "top_k: 3"), ("template_sets: null", "template_sets: 8"), ("threshold: 0.5", "threshold: 0.6"))
 
@@ -32,9 +34,11 @@ def write_model(folder: Path) -> None:
 
 
 def write_dataset(work: Path, images: int) -> None:
-    nouns, random = Nouns.load({"source": None}), np.random.default_rng(0)
-    wnids = [row["wnid"] for row in imagenet_classes()]
-    (work / "classes.txt").write_text("".join(f"{wnid} {nouns.name(int(wnid[1:]))}\n" for wnid in wnids))
+    names, random = imagenet_names(), np.random.default_rng(0)
+    wnids = list(names)
+    (work / "classes.txt").write_text("".join(f"{wnid} {name}\n" for wnid, name in names.items()))
+    sentences = {wnid: [f"It has feature {number} of {wnid}." for number in range(17)] for wnid in wnids}
+    (work / "sentences.json").write_text(json.dumps(sentences))
     for number in range(images):
         (folder := work / "images" / wnids[number % len(wnids)]).mkdir(parents=True, exist_ok=True)
         Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8)).save(folder / f"{number}.png")
@@ -50,7 +54,8 @@ def repro(project: Path, what: str) -> None:
         raise SystemExit(dvc.returncode)
     ends = [moment for _, moment in marks[1:]] + [time.perf_counter()]
     stages = ", ".join(f"{name} {end - start:.1f}" for (name, start), end in zip(marks, ends, strict=True))
-    print(f"{what}: {ends[-1] - marks[0][1]:.1f} s ({stages})", flush=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    print(f"{what}: {ends[-1] - marks[0][1]:.1f} s ({stages}); largest process so far {peak:.1f} GB", flush=True)
 
 
 def main() -> None:
@@ -62,7 +67,16 @@ def main() -> None:
         os.environ |= {"COLDSHOT_CACHE_DIR": str(work / "cache"), "COLDSHOT_BATCH_SIZE": "256", "PYTHONUNBUFFERED": "1"}
         write_model(work / "model")
         write_dataset(work, images)
-        flags = ["--images", "images", "--classes", "classes.txt", "--model", "model"]
+        flags = [
+            "--images",
+            "images",
+            "--classes",
+            "classes.txt",
+            "--descriptions",
+            "sentences.json",
+            "--model",
+            "model",
+        ]
         subprocess.run(["coldshot", "init", project, *flags], cwd=work, check=True, stdout=subprocess.DEVNULL)
         repro(project, "empty pool")
         repro(project, "nothing changed")

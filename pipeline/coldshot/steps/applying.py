@@ -38,7 +38,7 @@ def apply_adapters(
             ranked[run.method] = rank_images(run.method, fitted.cosines, len(is_new), images)
         among = [np.arange(len(is_new))] + [np.flatnonzero(half) for half in (~is_new, is_new) if run.setting != ALL]
         batches = map(fitted.cosines, images.batches(View.RAW, len(is_new)))
-        best = np.concatenate([[half[scores[:, half].argmax(axis=1)] for half in among] for scores in batches], axis=1)
+        best = np.concatenate([[half[scores.take(half, 1).argmax(1)] for half in among] for scores in batches], axis=1)
         row = run._asdict() | {"beta": fitted.beta} | dict(zip(CHOICES.names[-3:], best.astype(np.int32), strict=False))
         choices.append(pa.Table.from_pylist([row], CHOICES))
     return rankings.stack(ranked.values()), pa.concat_tables(choices)

@@ -21,7 +21,7 @@ from coldshot.encoders.perturb import MIRROR_AXES
 from coldshot.store.segment import Logits
 
 ROWS_ON_A_CORE = 400  # more would leave its cache, and fewer would reread the weights too often
-SPARE_PIXELS = 3  # a JPEG is decoded at no less than this many times the model's size
+SPARE_PIXELS = 4  # a JPEG is decoded at no less than this many times the model's size
 
 
 class FastImages:
