@@ -291,8 +291,9 @@ def test_an_accelerator_is_taken_when_present(monkeypatch, cuda, mps, chosen):
         ("cuda", (7, 5), ["float16"], False),
         ("cuda", (6, 1), [], False),
         ("mps", None, ["float16"], False),
-        ("cpu", {"avx2": True, "avx512_bf16": True}, ["bfloat16"], True),
-        ("cpu", {"avx2": True, "avx512_bf16": False}, [], True),
+        ("cpu", {"avx512_vnni": True, "avx512_bf16": True}, ["bfloat16"], True),
+        ("cpu", {"avx_vnni": True, "avx512_bf16": False}, [], True),
+        ("cpu", {"avx2": True}, [], False),
         ("cpu", {"neon": True}, [], False),
     ],
 )

@@ -66,7 +66,7 @@ def test_in_fp32_every_view_and_text_matches(tiny_model, family, kind):
 @pytest.mark.parametrize(("dtype", "int8_layers"), [("float16", 0), ("bfloat16", 0), ("float32", 4), ("bfloat16", 3)])
 def test_short_numbers_stay_near_and_ignore_the_batch(tiny_model, family, kind, dtype, int8_layers):
     if int8_layers and not has_int8(CPU):
-        pytest.skip("int8 needs an x86 CPU")
+        pytest.skip("int8 needs a CPU with VNNI")
     tower, expected = own_and_expected(tiny_model(family, width=256), kind, dtype=dtype, int8_layers=int8_layers)
     together = vectors(tower, kind)
     assert selfcheck.holds(together, expected)

@@ -20,7 +20,7 @@ from coldshot.encoders.fast.vision import FastImages
 from coldshot.encoders.streams import in_order
 from samples import encoded, half_a_jpeg, picture, write_images
 
-needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs an x86 CPU")
+needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs a CPU with VNNI")
 
 
 @pytest.fixture

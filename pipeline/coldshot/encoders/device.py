@@ -37,7 +37,8 @@ def float_types(device: torch.device) -> list[str]:
 
 
 def has_int8(device: torch.device) -> bool:
-    return _cpu_has(device, "avx2") and bool(torch.backends.mkldnn.is_available())
+    """Without VNNI, oneDNN sums pairs of products in 16 bits, which overflow just often enough to spoil vectors."""
+    return _cpu_has(device, "avx512_vnni", "avx_vnni") and bool(torch.backends.mkldnn.is_available())
 
 
 def _cpu_has(device: torch.device, *flags: str) -> bool:

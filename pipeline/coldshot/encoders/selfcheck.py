@@ -20,7 +20,7 @@ from coldshot.encoders.tokens import Tokens
 from coldshot.encoders.verdicts import Verdict
 
 # Stricter than the tier's promise (0.9995, 0.998 and 1%), since a large set holds worse cases than these probes.
-MEAN_COSINE, LEAST_COSINE, MOST_STRETCH = 0.9996, 0.9985, 0.009
+MEAN_COSINE, LEAST_COSINE, MOST_STRETCH = 0.9997, 0.9985, 0.009
 
 
 def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None) -> Any:
