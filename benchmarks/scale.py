@@ -1,7 +1,7 @@
 """The time of each stage, and of some edits, at ImageNet's size. See docs/performance.md.
 
-The model is tiny and random, with vectors of the real width, so the figures show all but the encoding. Its vectors
-span only 16 directions, which suits the bound on the templates' votes: votes.py times that on others.
+The model is tiny and random, with vectors of the real width, so the figures show all but the encoding.
+The bound on the templates' votes saves no time on its vectors: votes.py times that on real ones.
 """
 
 import argparse

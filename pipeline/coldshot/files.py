@@ -3,6 +3,8 @@
 import json
 import uuid
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +55,19 @@ def _with_nulls(value: Any, depth: int) -> Any:
     return None if value in ("null", "~") else value
 
 
-def write_json(path: Path, value: object, readable: bool = False) -> None:
-    """Replace a file in one step, with the same bytes on every platform."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which then takes the file's place in one step."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_text(json.dumps(value, indent=2, ensure_ascii=not readable) + "\n", encoding="utf-8", newline="\n")
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object, readable: bool = False) -> None:
+    """Replace a file in one step, with the same bytes on every platform."""
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value, indent=2, ensure_ascii=not readable) + "\n", encoding="utf-8", newline="\n")

@@ -1,7 +1,6 @@
 """The self-check's choice for a tower, with its rounded weights, kept so that later runs start at once."""
 
 import json
-import uuid
 import zlib
 from contextlib import suppress
 from importlib.metadata import version
@@ -15,6 +14,7 @@ from coldshot import settings
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import describe
 from coldshot.encoders.plans import Kind, Plan
+from coldshot.files import replacing
 from coldshot.hashing import hash_file, hash_json
 
 
@@ -36,14 +36,10 @@ class Verdict:
         return None
 
     def write(self, plan: Plan) -> None:
-        fields, draft = json.dumps(plan.to_json()), self._file.with_name(f".{uuid.uuid4().hex}.tmp")
-        with suppress(OSError, SafetensorError):  # a read-only or full home costs time, and nothing else
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                save_file(plan.rounded, draft, {"plan": fields, "seal": self._seal(fields, plan.rounded)})
-                draft.replace(self._file)
-            finally:
-                draft.unlink(missing_ok=True)
+        fields = json.dumps(plan.to_json())
+        # A read-only or full home costs time, and nothing else.
+        with suppress(OSError, SafetensorError), replacing(self._file) as draft:
+            save_file(plan.rounded, draft, {"plan": fields, "seal": self._seal(fields, plan.rounded)})
 
     def _seal(self, fields: str, rounded: dict[str, torch.Tensor]) -> str:
         return hash_json(
