@@ -125,8 +125,8 @@ fewshot:
 # One block for each dataset; its name is the folder under results/. Only `images` is required.
 datasets:
   demo:
-    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a Parquet file of images,
-    # CoOp's split JSON, or the folder of FGVC-Aircraft or CUB.
+    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a CSV of paths, Parquet files,
+    # tar shards, CoOp's split JSON, or the folder of FGVC-Aircraft or CUB; on a disk, or at a URL such as s3://...
     images: demo/fashion-mnist.parquet
     # One name a line, or a table with the columns id and name. null takes the names from the labels.
     # Or a preset: imagenet, imagenet-v2, imagenet-r, imagenet-a, imagenet-sketch or eurosat.
@@ -143,5 +143,11 @@ datasets:
     new_classes: null
     # The split to label. null takes test, else val, else every image.
     split: null
+    # A labelled split, such as val, that calibrates the confidence. null takes one named calibration, if there is one.
+    calibration_split: null
+    # Without a train split: this many labelled images of each class become the shots, and are never scored.
+    holdout: null
+    # Another seed holds out other images.
+    holdout_seed: 0
     # false ignores the labels, for subfolders that are not classes.
     labelled: true

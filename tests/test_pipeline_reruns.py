@@ -68,6 +68,9 @@ CASES = {
     "datasets.main.domain": ("maps", DESCRIBE),
     "datasets.main.new_classes": (["cat"], {"adapters", "fewshot", "evaluate"}),
     "datasets.main.split": ("train", {"manifest"}),
+    "datasets.main.calibration_split": ("train", {"manifest"}),
+    "datasets.main.holdout": (1, {"manifest"}),
+    "datasets.main.holdout_seed": (1, {"manifest"}),
     "datasets.main.labelled": (False, {"manifest"}),
 }
 # These run to the end, and must need no model. For the others, DVC's own list of what is out of date is enough.

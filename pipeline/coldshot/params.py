@@ -151,6 +151,9 @@ class DatasetParams(Section):
     domain: Text | None = None
     new_classes: Text | list[Text | int] | None = None
     split: Text | None = None
+    calibration_split: Text | None = None
+    holdout: Count | None = None
+    holdout_seed: Annotated[int, Field(ge=0)] = 0
     labelled: bool = True
 
     @property

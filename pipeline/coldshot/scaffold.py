@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from coldshot import layout
 from coldshot.data.datasets import open_source
 from coldshot.errors import ColdshotError, some
-from coldshot.fingerprints.inputs import READERS
+from coldshot.fingerprints.sources import READERS
 from coldshot.params import check_params
 from coldshot.presets.catalog import preset_names
 from coldshot.text.templates import SETS, read_templates, split_key

@@ -26,6 +26,10 @@ def device() -> str | None:
     return os.environ.get("COLDSHOT_DEVICE") or None
 
 
+def ray_address() -> str | None:
+    return os.environ.get("COLDSHOT_RAY_ADDRESS", "").strip() or None
+
+
 def cores() -> int:
     """Those that this process may use, by its affinity and its cgroup's quota."""
     from joblib import cpu_count

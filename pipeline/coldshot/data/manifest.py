@@ -9,11 +9,12 @@ import pyarrow as pa
 from coldshot import settings
 from coldshot.console import say
 from coldshot.data.datasets import open_source
-from coldshot.data.splits import scored_split
+from coldshot.data.splits import calibration_split, scored_split
 from coldshot.errors import ColdshotError
 
 MANIFEST = pa.schema(
-    dict.fromkeys(("path", "sha256", "split", "label", "problem"), pa.string()) | {"scored": pa.bool_()}
+    dict.fromkeys(("path", "sha256", "split", "label", "problem"), pa.string())
+    | dict.fromkeys(("scored", "calibrates"), pa.bool_())
 )
 LABELS = pa.schema({"label": pa.string(), "name": pa.string()})
 
@@ -32,11 +33,17 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
     if not counts:
         raise ColdshotError(f"There are no images in {source}.")
     scored = scored_split(counts, fingerprint["split"])
+    calibrating = calibration_split(counts, fingerprint["calibration_split"], scored)
     rest = "".join(f"; {count} in {name or 'no split'} left aside" for name, count in counts.items() if name != scored)
     say(f"{counts[scored]} images to label{f' in {scored}' if scored else ''}{rest}")
 
     rows = [
-        entry._asdict() | {"label": entry.label if labelled else None, "scored": entry.split == scored}
+        entry._asdict()
+        | {
+            "label": entry.label if labelled else None,
+            "scored": entry.split == scored,
+            "calibrates": entry.split == calibrating,
+        }
         for entry in entries
     ]
     names = images.label_names() if labelled else {}
@@ -46,8 +53,9 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
 
 
 def images_to_label(manifest: pa.Table) -> dict[str, str]:
-    """The first path of each distinct image in the scored split, by hash."""
+    """The first path of each distinct image in the scored split and the calibration split, by hash."""
     paths: dict[str, str] = {}
-    for row in manifest.filter(manifest["scored"]).select(["sha256", "path"]).drop_null().to_pylist():
+    wanted = manifest["scored"].to_numpy() | manifest["calibrates"].to_numpy()
+    for row in manifest.filter(wanted).select(["sha256", "path"]).drop_null().to_pylist():
         paths.setdefault(row["sha256"], row["path"])
     return paths

@@ -8,6 +8,7 @@ SPELLINGS = {
     "test": ("test", "testing"),
     "val": ("val", "valid", "validation"),
     "train": ("train", "training"),
+    "calibration": ("calibration",),
 }
 
 
@@ -30,3 +31,12 @@ def scored_split(splits: Collection[str], asked: str | None) -> str:
     if len(names) > 1:
         raise ColdshotError(f"It is unclear which of the splits {some(names)} to label. Set the dataset's `split`.")
     return names[0]
+
+
+def calibration_split(splits: Collection[str], asked: str | None, scored: str) -> str | None:
+    """The split whose labels calibrate the confidence: the one asked for, else one of that name."""
+    others = sorted(set(splits) - {scored})
+    if asked is not None and asked not in others:
+        known = f"The other splits are {some(others)}" if others else "There is no other split"
+        raise ColdshotError(f"`calibration_split` is {asked!r}, which is being labelled or has no images. {known}.")
+    return asked or next((name for name in others if split_kind(name) == "calibration"), None)

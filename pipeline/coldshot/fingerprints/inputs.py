@@ -4,33 +4,23 @@ A class list or a set of templates is small, so its fingerprint is its parsed co
 then reruns nothing, a fault in it shows before any long work, and a teammate needs no copy of it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from coldshot import layout, settings
-from coldshot.console import say
-from coldshot.data.class_file import read_class_file
+from coldshot import layout
 from coldshot.data.datasets import open_source
-from coldshot.data.description_file import read_descriptions
-from coldshot.data.hierarchy_file import read_hierarchy_file
 from coldshot.encoders.checkpoint import Checkpoint, is_here, pinned_revision
 from coldshot.errors import ColdshotError
-from coldshot.files import read_json, write_json
+from coldshot.files import write_json
 from coldshot.fingerprints.code import code_fingerprint
+from coldshot.fingerprints.sources import READERS, Fingerprint, kept_if_same, of_file, of_preset, stored_before
 from coldshot.hashing import hash_file
 from coldshot.params import DatasetParams, FewshotParams, ModelParams, Params
 from coldshot.presets.catalog import Preset, preset_names
 from coldshot.text.templates import SETS, check_templates, read_templates, split_key
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
-Fingerprint = dict[str, Any]
-
-READERS: dict[str, Callable[[Path], object]] = {
-    "classes": read_class_file,
-    "hierarchy": read_hierarchy_file,
-    "descriptions": read_descriptions,
-}
+FOR_MANIFEST = {"split", "calibration_split", "holdout", "holdout_seed", "labelled"}
 
 
 def write_fingerprints(params: Params) -> None:
@@ -52,23 +42,23 @@ def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, templates
         (paths.classes_fingerprint, "classes", dataset.classes),
         (paths.hierarchy_fingerprint, "hierarchy", dataset.hierarchy),
     ):
-        write_json(stored, _content(_before(stored), key, source) if source else {})
+        write_json(stored, _content(stored_before(stored), key, source) if source else {})
     write_json(paths.templates_fingerprint, _templates(paths, templates))
-    before = _before(paths.descriptions_fingerprint).get("sets", {})
+    before = stored_before(paths.descriptions_fingerprint).get("sets", {})
     sets = {name: _content(before.get(name, {}), "descriptions", at) for name, at in dataset.description_sets.items()}
     write_json(paths.descriptions_fingerprint, {"domain": dataset.domain, "sets": sets})
     write_json(paths.halves_fingerprint, _halves(dataset.new_classes))
-    before = _before(paths.images_fingerprint)
-    images = _of_file(before, "images", dataset.images, lambda at: open_source(at).fingerprint())
-    write_json(paths.images_fingerprint, images | {"split": dataset.split, "labelled": dataset.labelled})
+    before = stored_before(paths.images_fingerprint)
+    images = of_file(before, "images", dataset.images, lambda at: open_source(at).fingerprint())
+    write_json(paths.images_fingerprint, images | dataset.model_dump(include=FOR_MANIFEST))
 
 
 def _content(before: Fingerprint, key: str, source: str) -> Fingerprint:
     if source in preset_names(key):
-        return _of_preset(before, key, source)
+        return of_preset(before, key, source)
     if any(Path(source).resolve().is_relative_to(folder.resolve()) for folder in (layout.RESULTS, layout.CACHE)):
         raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
-    return _of_file(before, key, source, READERS[key])
+    return of_file(before, key, source, READERS[key])
 
 
 def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:
@@ -86,7 +76,9 @@ def _shots(fewshot: FewshotParams) -> Fingerprint:
 def _wordnet(source: str | None) -> Fingerprint:
     if source is None:
         return {"source": None, "wordnet": hash_file(SHIPPED)}
-    return _of_file(_before(layout.WORDNET_FINGERPRINT), "wordnet", source, lambda at: hash_database(find_database(at)))
+    return of_file(
+        stored_before(layout.WORDNET_FINGERPRINT), "wordnet", source, lambda at: hash_database(find_database(at))
+    )
 
 
 def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Fingerprint:
@@ -95,10 +87,10 @@ def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Finger
     if templates in SETS:
         return {"templates": read_templates(SETS[templates])}
     if templates in preset_names("templates"):
-        return _of_preset(_before(paths.templates_fingerprint), "templates", templates)
+        return of_preset(stored_before(paths.templates_fingerprint), "templates", templates)
     file, key = split_key(templates)
-    return _of_file(
-        _before(paths.templates_fingerprint),
+    return of_file(
+        stored_before(paths.templates_fingerprint),
         "templates",
         templates,
         lambda at: read_templates(at, key, paths.name),
@@ -106,39 +98,12 @@ def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Finger
     )
 
 
-def _of_file(before: Fingerprint, key: str, source: str, read: Callable[[Path], object], file: str = "") -> Fingerprint:
-    """A user's file or folder as it is now or, on a machine that lacks it, as it was."""
-    location = settings.locate(file or source)
-    if location.exists():
-        return {"source": source, key: read(location)}
-    if kept := _kept(before, source, {"source": source}):
-        return kept
-    names = [*(SETS if key == "templates" else ()), *preset_names(key)]
-    mend = f"It may also be one of: {', '.join(names)}." if names else "Correct the path."
-    raise ColdshotError(f"`{key}` is {source}, which does not exist. {mend}")
-
-
-def _of_preset(before: Fingerprint, key: str, name: str) -> Fingerprint:
-    preset = Preset(key, name)
-    source = {"source": name, "pin": preset.pin}
-    kept = _kept(before, preset.download.name, source) if preset.download and not preset.download.is_here() else None
-    return kept or source | {key: preset.read()}
-
-
 def _model(model: ModelParams) -> Fingerprint:
     revision = pinned_revision(model.name, model.revision)
     source = {"name": model.name, "revision": revision}
-    kept = None if is_here(model.name, revision) else _kept(_before(layout.MODEL_FINGERPRINT), model.name, source)
+    kept = (
+        None
+        if is_here(model.name, revision)
+        else kept_if_same(stored_before(layout.MODEL_FINGERPRINT), model.name, source)
+    )
     return kept or Checkpoint.resolve(model.name, revision).to_json()
-
-
-def _before(stored: Path) -> Fingerprint:
-    fingerprint: Fingerprint = read_json(stored) if stored.exists() else {}
-    return fingerprint
-
-
-def _kept(before: Fingerprint, what: str, source: Fingerprint) -> Fingerprint | None:
-    if not source.items() <= before.items():
-        return None
-    say(f"{what} is not on this machine; keeping its fingerprint")
-    return before

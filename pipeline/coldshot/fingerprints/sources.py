@@ -1,0 +1,58 @@
+"""The fingerprint of a user's file or a preset, which a machine that lacks it keeps."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from coldshot import settings
+from coldshot.console import say
+from coldshot.data.class_file import read_class_file
+from coldshot.data.description_file import read_descriptions
+from coldshot.data.hierarchy_file import read_hierarchy_file
+from coldshot.errors import ColdshotError
+from coldshot.files import read_json
+from coldshot.presets.catalog import Preset, preset_names
+from coldshot.text.templates import SETS
+
+Fingerprint = dict[str, Any]
+
+READERS: dict[str, Callable[[Path], object]] = {
+    "classes": read_class_file,
+    "hierarchy": read_hierarchy_file,
+    "descriptions": read_descriptions,
+}
+
+
+def of_file(before: Fingerprint, key: str, source: str, read: Callable[[Path], object], file: str = "") -> Fingerprint:
+    """A user's file or folder as it is now or, on a machine that lacks it, as it was."""
+    location = settings.locate(file or source)
+    if location.exists():
+        return {"source": source, key: read(location)}
+    if kept := kept_if_same(before, source, {"source": source}):
+        return kept
+    names = [*(SETS if key == "templates" else ()), *preset_names(key)]
+    mend = f"It may also be one of: {', '.join(names)}." if names else "Correct the path."
+    raise ColdshotError(f"`{key}` is {source}, which does not exist. {mend}")
+
+
+def of_preset(before: Fingerprint, key: str, name: str) -> Fingerprint:
+    preset = Preset(key, name)
+    source = {"source": name, "pin": preset.pin}
+    kept = (
+        kept_if_same(before, preset.download.name, source)
+        if preset.download and not preset.download.is_here()
+        else None
+    )
+    return kept or source | {key: preset.read()}
+
+
+def stored_before(stored: Path) -> Fingerprint:
+    fingerprint: Fingerprint = read_json(stored) if stored.exists() else {}
+    return fingerprint
+
+
+def kept_if_same(before: Fingerprint, what: str, source: Fingerprint) -> Fingerprint | None:
+    if not source.items() <= before.items():
+        return None
+    say(f"{what} is not on this machine; keeping its fingerprint")
+    return before
