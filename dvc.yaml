@@ -32,12 +32,29 @@ stages:
         - fingerprints/code/prompts.json
         - fingerprints/datasets/${key}/classes.json
         - fingerprints/datasets/${key}/templates.json
+        - fingerprints/datasets/${key}/hints.json
         - fingerprints/datasets/${key}/hierarchy.json
         - fingerprints/wordnet.json
         - cache/${key}/labels.parquet
       outs:
         - cache/${key}/classes.parquet
         - cache/${key}/prompts.parquet
+
+  given:
+    foreach: ${datasets}
+    do:
+      desc: Match the label files to the images and the classes, and check the params that name classes
+      cmd: python stages/given.py ${key}
+      deps:
+        - fingerprints/code/given.json
+        - fingerprints/datasets/${key}/labels.json
+        - fingerprints/datasets/${key}/hints.json
+        - fingerprints/datasets/${key}/halves.json
+        - fingerprints/datasets/${key}/proportions.json
+        - cache/${key}/manifest.parquet
+        - cache/${key}/classes.parquet
+      outs:
+        - cache/${key}/given.parquet
 
   embed_prompts:
     foreach: ${datasets}
@@ -287,6 +304,33 @@ stages:
         - cache/${key}/adapted.parquet
         - cache/${key}/choices.parquet
 
+  recommended:
+    foreach: ${datasets}
+    do:
+      desc: Run zero_shot, transductive and few_shot, and the baselines that are turned on
+      cmd: python stages/recommended.py ${key}
+      deps:
+        - fingerprints/code/recommended.json
+        - fingerprints/datasets/${key}/halves.json
+        - fingerprints/datasets/${key}/proportions.json
+        - cache/${key}/classes.parquet
+        - cache/${key}/given.parquet
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/image_vectors
+        - cache/${key}/view_vectors
+      params:
+        - predict.baselines
+        - fewshot.settings
+        - fewshot.shots
+        - fewshot.seeds
+      outs:
+        - cache/${key}/recommended.parquet
+        - cache/${key}/beliefs.parquet
+        - cache/${key}/shot_choices.parquet
+
   evaluate:
     foreach: ${datasets}
     do:
@@ -294,6 +338,7 @@ stages:
       cmd: python stages/evaluate.py ${key}
       deps:
         - fingerprints/code/evaluate.json
+        - fingerprints/datasets/${key}/hints.json
         - fingerprints/datasets/${key}/halves.json
         - cache/${key}/manifest.parquet
         - cache/${key}/classes.parquet
@@ -305,15 +350,22 @@ stages:
         - cache/${key}/described.parquet
         - cache/${key}/adapted.parquet
         - cache/${key}/choices.parquet
+        - cache/${key}/given.parquet
+        - cache/${key}/recommended.parquet
+        - cache/${key}/beliefs.parquet
+        - cache/${key}/shot_choices.parquet
       params:
         - predict.method
         - confidence.threshold
         - confidence.abstain
+        - confidence.coverage
+        - confidence.precision
       outs:
         - results/${key}/predictions.csv
         - results/${key}/predictions.parquet
         - results/${key}/confidence.csv
         - results/${key}/failures.csv
+        - results/${key}/differences.csv
         - results/${key}/fewshot.csv
         - results/${key}/skipped.csv
         - results/${key}/duplicates.csv

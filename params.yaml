@@ -14,15 +14,18 @@ prompts:
   # or a list such as ["a photo of a {}."].
   # A file holds one template a line, or is CLIP_benchmark's JSON; FILE.json#KEY picks one of its lists.
   templates: general
+  # Templates that zero_shot tries beside those, in any of the same forms. null adds none.
+  contexts: small
   # unit_mean: the cosine to the mean of the templates' unit vectors. mean_cosine: the mean of their cosines.
   ensemble: unit_mean
 
 predict:
-  # The method behind predictions.csv. bare: the class name alone. templates: the ensemble of the templates.
-  # hierarchy and hierarchy_templates re-rank those two as the paper does;
-  # hierarchy_blended and hierarchy_blended_templates keep their score in the sum.
-  # vdt and dclip use the descriptions. clip_a_self and clip_adapter use the shots.
-  method: templates
+  # The method behind predictions.csv. auto is few_shot where there are shots, and zero_shot otherwise.
+  # transductive learns from the unlabelled images too, so adding images may change the labels of others.
+  # The papers' methods are bare, templates, hierarchy, vdt, clip_a_self and the others that `coldshot results` lists.
+  method: auto
+  # Published methods to run for comparison: any of stata, gda, proker, tip_adapter and linear_probe.
+  baselines: []
 
 confidence:
   # An image is flagged when its class changes with the templates or the view. This many sets of templates must agree.
@@ -30,10 +33,14 @@ confidence:
   template_sets: null
   # Any of flipped, upside_down, rotated and cropped. Each costs one more vector for each image.
   views: [flipped]
-  # predictions.csv marks an image low_confidence when it is flagged, or its class has less than this probability.
+  # An image is low_confidence under this confidence. So is a flagged one, unless the method is a recommended one.
   threshold: 0.5
   # Report the accuracy that is left after setting aside these percentages of the least sure images.
   abstain: [10, 20, 30]
+  # With a calibration split or an audit: the share of label sets that should hold the true class.
+  coverage: 0.9
+  # With the same: the share of the accepted images that should be right.
+  precision: 0.95
 
 hierarchy:
   # false leaves out the hierarchy methods, and encodes no phrase for them.
@@ -105,7 +112,7 @@ fewshot:
   adapters: [clip_a_self, clip_adapter]
   # all trains on every class. base_to_new trains on half of them, and scores each half.
   settings: [all, base_to_new]
-  # Images of each class, from the train split; each number is a run. [] leaves out the adapters and their views.
+  # Images of each class, from the train split; each number is a run of few_shot and the adapters. [] is none.
   shots: [16]
   # Each seed draws other shots. The first seed, with the most shots, gives an adapter's predictions.
   seeds: [0, 1, 2]
@@ -137,10 +144,16 @@ datasets:
     hierarchy: null
     # Sentences for each class: a file, a preset such as vdt/dtd, or several sets, as {visual: a.yaml, other: b.json}.
     descriptions: demo/descriptions.yaml
-    # This dataset's own domain. null uses describe.domain.
+    # What the images are, such as "satellite images of land": a hint for zero_shot, and in place of describe.domain.
     domain: small grey product photos of clothes
     # The ids or names of the new classes in base_to_new. null takes the second half.
     new_classes: null
+    # Tables with the columns path and label, such as `coldshot suggest` writes. null reads all in labels/<name>/.
+    labels: null
+    # Names for what is none of the classes, such as [screenshot, blank page].
+    background: null
+    # Only if you know them: equal, or a count or share for each class, as {cat: 3, dog: 1}.
+    proportions: null
     # The split to label. null takes test, else val, else every image.
     split: null
     # A labelled split, such as val, that calibrates the confidence. null takes one named calibration, if there is one.

@@ -14,4 +14,6 @@ with dataset_stage() as paths:
     placements = read_json(paths.hierarchy_fingerprint).get("hierarchy", {})
     names = distinct_names(classes, placements, lambda: Nouns.load(read_json(WORDNET_FINGERPRINT)))
     write_table(paths.classes, classes)
-    write_table(paths.prompts, build_prompts(names, read_json(paths.templates_fingerprint)["templates"]))
+    templates, hints = read_json(paths.templates_fingerprint)["templates"], read_json(paths.hints_fingerprint)
+    contexts = hints["contexts"]["templates"]
+    write_table(paths.prompts, build_prompts(names, templates, contexts, hints["domain"], hints["background"]))

@@ -6,6 +6,8 @@ PARAMS = Path("params.yaml")
 STAGES = Path("stages")
 CACHE = Path("cache")
 RESULTS = Path("results")
+LABELS = Path("labels")
+SUMMARY = RESULTS / "summary.html"
 FINGERPRINTS = Path("fingerprints")
 MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
 WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
@@ -27,6 +29,10 @@ class DatasetPaths:
         self.hierarchy_fingerprint = fingerprints / "hierarchy.json"
         self.descriptions_fingerprint = fingerprints / "descriptions.json"
         self.halves_fingerprint = fingerprints / "halves.json"
+        self.hints_fingerprint = fingerprints / "hints.json"
+        self.labels_fingerprint = fingerprints / "labels.json"
+        self.proportions_fingerprint = fingerprints / "proportions.json"
+        self.label_files = LABELS / name
 
         cache = CACHE / name
         self.manifest = cache / "manifest.parquet"
@@ -51,10 +57,16 @@ class DatasetPaths:
         self.shots = self.shot_vectors / SHOTS
         self.adapted = cache / "adapted.parquet"
         self.choices = cache / "choices.parquet"
+        self.given = cache / "given.parquet"
+        self.recommended = cache / "recommended.parquet"
+        self.beliefs = cache / "beliefs.parquet"
+        self.shot_choices = cache / "shot_choices.parquet"
+        self.thumbnails = cache / "thumbnails.parquet"
 
         self.results = RESULTS / name
         self.metrics = self.results / "metrics.json"
         self.all_predictions = self.results / "predictions.parquet"
+        self.report = self.results / "report.html"
         self.written = self.results / "descriptions"
         self.adapters = self.results / "adapters"
 

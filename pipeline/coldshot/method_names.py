@@ -1,7 +1,7 @@
 """The methods that the pipeline runs, in the order of its reports."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 
@@ -19,6 +19,9 @@ RERANKED = {
 }
 SIDES = {"clip_adapter": ("image",), "clip_adapter_text": ("text",), "clip_adapter_both": ("image", "text")}
 ADAPTERS = ("clip_a_self", *SIDES)
+AUTO = "auto"
+RECOMMENDED = ("zero_shot", "transductive", "few_shot")
+BASELINES = ("stata", "gda", "proker", "tip_adapter", "linear_probe")
 FOR_EACH_SET = ("vdt", "dclip", "clip_a_self")
 CONTROL = "random_words"
 
@@ -35,4 +38,15 @@ def llm_sets(models: Sequence[str]) -> dict[str, str]:
 
 def every_method(further_sets: Sequence[str]) -> list[str]:
     others = [f"{method}_{name}" for name in further_sets for method in FOR_EACH_SET]
-    return [*ZERO_SHOT, *RERANKED, "vdt", "dclip", CONTROL, *ADAPTERS, *others]
+    return [*ZERO_SHOT, *RERANKED, "vdt", "dclip", CONTROL, *ADAPTERS, *others, *RECOMMENDED, *BASELINES]
+
+
+def chosen_method(asked: str, there: Collection[str]) -> str:
+    """The method behind the predictions: the one asked for or, if that was left out, the nearest that is there."""
+    if asked in there:
+        return asked
+    if asked in RERANKED:
+        return RERANKED[asked].base
+    if asked in (AUTO, *RECOMMENDED, *BASELINES):
+        return "few_shot" if asked == AUTO and "few_shot" in there else "zero_shot"
+    return "templates"

@@ -21,7 +21,7 @@ from coldshot.data.user_table import tidy
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text
-from coldshot.method_names import ADAPTERS, CONTROL, every_method, llm_sets
+from coldshot.method_names import ADAPTERS, AUTO, BASELINES, CONTROL, every_method, llm_sets
 from coldshot.param_faults import fault_lines
 from coldshot.text.templates import SLOT
 
@@ -64,6 +64,8 @@ def _most_first(shots: list[int]) -> list[int]:
 
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Size = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ONE_OR_MORE = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), AfterValidator(_distinct))
 Line = Annotated[str, AfterValidator(tidy)]
 Template = Annotated[Line, _holds(SLOT.pattern, "{}, {c} or {label}")]
@@ -81,11 +83,13 @@ class ModelParams(Section):
 
 class PromptParams(Section):
     templates: Templates
+    contexts: Templates | None
     ensemble: Literal["unit_mean", "mean_cosine"]
 
 
 class PredictParams(Section):
     method: Text
+    baselines: Annotated[list[Annotated[str, _one_of(*BASELINES)]], *ONE_OR_MORE]
 
 
 class ConfidenceParams(Section):
@@ -93,6 +97,8 @@ class ConfidenceParams(Section):
     template_sets: Annotated[int, Field(ge=2)] | None
     views: list[Annotated[str, _one_of(*(view for view in View if view is not View.RAW))]]
     abstain: list[Annotated[int, Field(ge=0, lt=100)]]
+    coverage: Share
+    precision: Share
 
 
 class HierarchyParams(Section):
@@ -150,6 +156,9 @@ class DatasetParams(Section):
     descriptions: Text | dict[str, Text] | None = None
     domain: Text | None = None
     new_classes: Text | list[Text | int] | None = None
+    labels: Annotated[list[Text], *ONE_OR_MORE] | None = None
+    background: Annotated[list[Annotated[Text, AfterValidator(tidy)]], *ONE_OR_MORE] | None = None
+    proportions: Literal["equal"] | dict[Text | int, Size] | None = None
     split: Text | None = None
     calibration_split: Text | None = None
     holdout: Count | None = None
@@ -192,8 +201,10 @@ class Params(Section):
                 if not re.fullmatch(NAME, name) or name in (*llms, CONTROL):
                     raise ValueError(f"datasets.{key}.descriptions: the name {name!r} is taken, or is not one word")
             further += [*llms, *dataset.description_sets][1:]
-        if self.predict.method not in (methods := every_method(further)):
+        if self.predict.method not in (methods := [AUTO, *every_method(further)]):
             raise ValueError(f"predict.method: should be one of {', '.join(methods)}, not {self.predict.method!r}")
+        if self.predict.method in BASELINES and self.predict.method not in self.predict.baselines:
+            raise ValueError(f"predict.method: {self.predict.method} runs only if predict.baselines has it too")
         return self
 
 
@@ -210,4 +221,7 @@ def check_params(values: object) -> Params:
     try:
         return Params.model_validate(values)
     except ValidationError as error:
-        raise ColdshotError("\n  ".join(["params.yaml is not valid:", *fault_lines(error, Params)])) from None
+        lines = ["params.yaml is not valid:", *fault_lines(error, Params)]
+        if any(fault["type"] == "missing" and fault["loc"][0] != "datasets" for fault in error.errors()):
+            lines.append("If an earlier release made this project, run `coldshot upgrade`.")
+        raise ColdshotError("\n  ".join(lines)) from None

@@ -12,11 +12,11 @@ SHOTS = pa.schema({"seed": pa.int64(), "label": pa.string(), "rank": pa.int32(),
 
 
 def shot_candidates(manifest: pa.Table) -> tuple[dict[str, str], dict[str, str]]:
-    """The label and a path, by hash, of each training image. None is also scored, or has two labels."""
+    """The label and a path, by hash, of each training image. None is scored, calibrates, or has two labels."""
     labels, paths, scored = defaultdict(set), dict[str, str](), set()
-    columns = manifest.select(["sha256", "path", "split", "label", "scored"]).to_pydict().values()
-    for sha256, path, split, label, is_scored in zip(*columns, strict=True):
-        if is_scored:
+    columns = manifest.select(["sha256", "path", "split", "label", "scored", "calibrates"]).to_pydict().values()
+    for sha256, path, split, label, is_scored, calibrates in zip(*columns, strict=True):
+        if is_scored or calibrates:
             scored.add(sha256)
         elif sha256 and label is not None and split_kind(split) == "train":
             labels[sha256].add(label)

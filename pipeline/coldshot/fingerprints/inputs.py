@@ -9,13 +9,14 @@ from pathlib import Path
 
 from coldshot import layout
 from coldshot.data.datasets import open_source
+from coldshot.data.label_files import read_labels
 from coldshot.encoders.checkpoint import Checkpoint, is_here, pinned_revision
 from coldshot.errors import ColdshotError
 from coldshot.files import write_json
 from coldshot.fingerprints.code import code_fingerprint
 from coldshot.fingerprints.sources import READERS, Fingerprint, kept_if_same, of_file, of_preset, stored_before
 from coldshot.hashing import hash_file
-from coldshot.params import DatasetParams, FewshotParams, ModelParams, Params
+from coldshot.params import DatasetParams, FewshotParams, ModelParams, Params, PromptParams
 from coldshot.presets.catalog import Preset, preset_names
 from coldshot.text.templates import SETS, check_templates, read_templates, split_key
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
@@ -26,7 +27,7 @@ FOR_MANIFEST = {"split", "calibration_split", "holdout", "holdout_seed", "labell
 def write_fingerprints(params: Params) -> None:
     for name, dataset in params.datasets.items():
         try:
-            _write_dataset(layout.DatasetPaths(name), dataset, dataset.templates or params.prompts.templates)
+            _write_dataset(layout.DatasetPaths(name), dataset, params.prompts)
         except ColdshotError as error:
             raise ColdshotError(f"datasets.{name}: {error}") from None
     write_json(layout.WORDNET_FINGERPRINT, _wordnet(params.hierarchy.wordnet))
@@ -37,15 +38,25 @@ def write_fingerprints(params: Params) -> None:
             write_json(layout.CODE_FINGERPRINTS / f"{script.stem}.json", code_fingerprint(script))
 
 
-def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, templates: str | list[str]) -> None:
+def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, prompts: PromptParams) -> None:
     for stored, key, source in (
         (paths.classes_fingerprint, "classes", dataset.classes),
         (paths.hierarchy_fingerprint, "hierarchy", dataset.hierarchy),
     ):
-        write_json(stored, _content(stored_before(stored), key, source) if source else {})
-    write_json(paths.templates_fingerprint, _templates(paths, templates))
+        write_json(stored, content_fingerprint(stored_before(stored), key, source) if source else {})
+    before, templates = stored_before(paths.templates_fingerprint), dataset.templates or prompts.templates
+    write_json(paths.templates_fingerprint, template_fingerprint(before, templates, paths.name))
+    before = stored_before(paths.hints_fingerprint).get("contexts", {})
+    contexts = template_fingerprint(before, prompts.contexts, paths.name) if prompts.contexts else {"templates": []}
+    hints = {"contexts": contexts, "domain": dataset.domain, "background": dataset.background or []}
+    write_json(paths.hints_fingerprint, hints)
+    write_json(paths.labels_fingerprint, _labels(paths, dataset.labels))
+    write_json(paths.proportions_fingerprint, dataset.model_dump(include={"proportions"}))
     before = stored_before(paths.descriptions_fingerprint).get("sets", {})
-    sets = {name: _content(before.get(name, {}), "descriptions", at) for name, at in dataset.description_sets.items()}
+    sets = {
+        name: content_fingerprint(before.get(name, {}), "descriptions", at)
+        for name, at in dataset.description_sets.items()
+    }
     write_json(paths.descriptions_fingerprint, {"domain": dataset.domain, "sets": sets})
     write_json(paths.halves_fingerprint, _halves(dataset.new_classes))
     before = stored_before(paths.images_fingerprint)
@@ -53,12 +64,26 @@ def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, templates
     write_json(paths.images_fingerprint, images | dataset.model_dump(include=FOR_MANIFEST))
 
 
-def _content(before: Fingerprint, key: str, source: str) -> Fingerprint:
+def content_fingerprint(before: Fingerprint, key: str, source: str) -> Fingerprint:
     if source in preset_names(key):
         return of_preset(before, key, source)
+    _refuse_outputs(key, source)
+    return of_file(before, key, source, READERS[key])
+
+
+def _labels(paths: layout.DatasetPaths, sources: Sequence[str] | None) -> Fingerprint:
+    if sources is None:
+        folder = paths.label_files
+        return {folder.as_posix(): {"labels": read_labels(folder)}} if folder.is_dir() else {}
+    before = stored_before(paths.labels_fingerprint)
+    for source in sources:
+        _refuse_outputs("labels", source)
+    return {source: of_file(before.get(source, {}), "labels", source, read_labels) for source in sources}
+
+
+def _refuse_outputs(key: str, source: str) -> None:
     if any(Path(source).resolve().is_relative_to(folder.resolve()) for folder in (layout.RESULTS, layout.CACHE)):
         raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
-    return of_file(before, key, source, READERS[key])
 
 
 def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:
@@ -69,7 +94,7 @@ def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:
 
 def _shots(fewshot: FewshotParams) -> Fingerprint:
     """What `embed_views` stores. It stays the same while the shots and seeds in use are within the maxima."""
-    count = max(fewshot.max_shots, *fewshot.shots) if fewshot.shots and fewshot.adapters else 0
+    count = max(fewshot.max_shots, *fewshot.shots) if fewshot.shots else 0
     return {"shots": count, "seeds": sorted({*range(fewshot.max_seeds), *fewshot.seeds})}
 
 
@@ -81,21 +106,15 @@ def _wordnet(source: str | None) -> Fingerprint:
     )
 
 
-def _templates(paths: layout.DatasetPaths, templates: str | list[str]) -> Fingerprint:
+def template_fingerprint(before: Fingerprint, templates: str | list[str], dataset: str) -> Fingerprint:
     if isinstance(templates, list):
         return {"templates": check_templates(templates, "the list in params.yaml")}
     if templates in SETS:
         return {"templates": read_templates(SETS[templates])}
     if templates in preset_names("templates"):
-        return of_preset(stored_before(paths.templates_fingerprint), "templates", templates)
+        return of_preset(before, "templates", templates)
     file, key = split_key(templates)
-    return of_file(
-        stored_before(paths.templates_fingerprint),
-        "templates",
-        templates,
-        lambda at: read_templates(at, key, paths.name),
-        file,
-    )
+    return of_file(before, "templates", templates, lambda at: read_templates(at, key, dataset), file)
 
 
 def _model(model: ModelParams) -> Fingerprint:

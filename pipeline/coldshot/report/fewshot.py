@@ -1,4 +1,4 @@
-"""The adapters' accuracies in both settings, with their mean and spread over the seeds."""
+"""The few-shot methods' accuracies in both settings, with their mean and spread over the seeds."""
 
 from collections import defaultdict
 from statistics import harmonic_mean, mean, stdev
@@ -59,6 +59,6 @@ def _summary(method: str, shots: int, by_seed: dict[str, list[float]]) -> dict[s
     for name, values in by_seed.items():
         if name in FIGURES:
             row |= {name: round(mean(values), 2), f"{name}_std": round(stdev(values), 2) if len(values) > 1 else None}
-        elif shots:
+        elif shots and values[0] is not None:
             row[name] = " ".join(f"{beta:g}" for beta in values)
     return row

@@ -1,7 +1,7 @@
 """The adapters stage: each adapter, trained for each setting, number of shots and seed. It sees no test image."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from coldshot.methods.training import BATCH_CLASSES, Recipe, Shots, class_vector
 from coldshot.methods.zero_shot import Floats
 from coldshot.params import FewshotParams
 from coldshot.steps.described import Sentences
-from coldshot.steps.stored import Prompts
+from coldshot.steps.stored import Prompts, ShotViews
 from coldshot.store.fitted import Fitted
 from coldshot.store.runs import ALL, Run
 from coldshot.store.vectors import VectorStore
@@ -44,7 +44,8 @@ def train_adapters(
     """Runs go side by side, each on one thread, so that the number of cores changes no weight."""
     adapters = dict(_adapters(params.adapters, prompts, sentences))
     recipe = Recipe(store.logits.scale, params.steps, params.learning_rate, params.betas)
-    by_seed = _shots(store, drawn, ids, params.seeds)
+    stored = ShotViews(store, drawn, ids)
+    by_seed = {seed: _shots(stored, seed) for seed in params.seeds}
     is_base = torch.from_numpy(~is_new)
     sizes = np.bincount(by_seed[params.seeds[0]].labels.numpy(), minlength=len(ids))
     if short := int((sizes < max(params.shots)).sum()):
@@ -106,16 +107,9 @@ def _raw_class_vectors(prompts: Prompts) -> Floats:
     return prompts.classifier(members) * lengths
 
 
-def _shots(store: VectorStore, drawn: pa.Table, ids: Sequence[str], seeds: Sequence[int]) -> Mapping[int, Shots]:
-    rows = {sha256: row for row, sha256 in enumerate(dict.fromkeys(store.index["sha256"].to_pylist()))}
-    views = torch.from_numpy(store.read()).unflatten(0, (-1, len(rows))).transpose(0, 1)
-    class_index = {class_id: index for index, class_id in enumerate(ids)}
-    by_seed = {}
-    for seed in seeds:
-        own = drawn.filter(drawn["seed"].to_numpy() == seed).to_pydict()
-        labels = torch.tensor([class_index[label] for label in own["label"]])
-        by_seed[seed] = Shots(views[[rows[sha256] for sha256 in own["sha256"]]], labels, torch.tensor(own["rank"]))
-    return by_seed
+def _shots(stored: ShotViews, seed: int) -> Shots:
+    rows, labels, ranks = stored.drawn(seed)
+    return Shots(*map(torch.from_numpy, (stored.views[rows], labels, ranks)))
 
 
 def _attention(adapter: Any, weights: Weights, table: pa.Table) -> list[dict[str, Any]]:

@@ -44,7 +44,7 @@ def rerank_images(
             order = rerank(best[name], new, params.top_k)[:, : rankings.PLACES]
             parts[method].append(rate(images.scale * base[name], order))
 
-    bases, tables = rankings.from_table(before), []
+    bases, tables = rankings.from_table(before, Ranking), []
     for method, (name, _) in RERANKED.items():
         answers = rankings.overlay(bases[name], flagged, parts[method])
         tables.append(rankings.to_table(method, images.hashes, answers))

@@ -1,6 +1,7 @@
 """Stored vectors, in the shapes that the methods take."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError
 from coldshot.layout import DatasetPaths
+from coldshot.method_names import ZERO_SHOT
 from coldshot.methods.zero_shot import Floats, Indices, ensemble, unit
 from coldshot.store.tables import read_table
 from coldshot.store.vectors import SHARD_ROWS, VectorStore
@@ -36,13 +38,19 @@ def name_vectors(prompts: pa.Table, store: VectorStore) -> Floats:
     return unit(text_vectors(store, prompts["text"].filter(prompts["method"].to_numpy() == "bare").to_pylist()))
 
 
+def prompt_members(prompts: pa.Table, rows: Indices) -> dict[str, Indices]:
+    """`rows` has a number for each prompt. For each group of prompts, these by template and class (T, K)."""
+    groups, classes = prompts["method"].to_numpy(), prompts["class_index"].to_numpy()
+    masks = {group: groups == group for group in dict.fromkeys(groups)}
+    return {group: rows[mask].reshape(-1, classes[mask].max() + 1) for group, mask in masks.items()}
+
+
 class Prompts:
-    """The prompts' vectors (m, d), and for each zero-shot method the rows (T, K) of its templates and classes."""
+    """The prompts' vectors (m, d), and for each group of prompts the rows (T, K) of its templates and classes."""
 
     def __init__(self, prompts: pa.Table, store: VectorStore, rule: str = "unit_mean") -> None:
-        rows, methods = text_rows(store, prompts["text"].to_pylist()), prompts["method"].to_numpy()
-        self.count = int(prompts["class_index"].to_numpy().max()) + 1
-        self.members = {method: rows[methods == method].reshape(-1, self.count) for method in dict.fromkeys(methods)}
+        self.members = prompt_members(prompts, text_rows(store, prompts["text"].to_pylist()))
+        self.count = self.members["bare"].shape[1]
         self.store, self.vectors = store, store.read()
         self._renormalise = rule == "unit_mean"
 
@@ -50,7 +58,7 @@ class Prompts:
         return ensemble(self.vectors, members, self._renormalise)
 
     def classifiers(self) -> Iterator[tuple[str, Floats]]:
-        return ((method, self.classifier(members)) for method, members in self.members.items())
+        return ((method, self.classifier(self.members[method])) for method in ZERO_SHOT)
 
 
 class Images:
@@ -60,6 +68,7 @@ class Images:
         self._store = store
         self._views = store.index["view"].to_numpy()
         self.hashes = store.index["sha256"].filter(self._views == View.RAW)
+        self.views = [View(view) for view in dict.fromkeys(self._views)]
         self.require_same_model = store.require_same_model
         # The model's bias is the same for every class, so no ranking or softmax needs it.
         self.scale = np.float32(store.logits.scale)
@@ -71,9 +80,42 @@ class Images:
         first, step = int((self._views == view).argmax()), max(1, SCORES_AT_ONCE // width)
         for start in range(0, len(self.hashes), SHARD_ROWS):
             stop = min(start + SHARD_ROWS, len(self.hashes))
+            if wanted is not None and not wanted[start:stop].any():
+                continue
             vectors = self._store.read(first + start, first + stop)
             vectors = vectors if wanted is None else vectors[wanted[start:stop]]
             yield from (vectors[at : at + step] for at in range(0, len(vectors), step))
+
+    def rows(self, hashes: Sequence[str]) -> Indices:
+        """Each image's place in the store, or -1 for one that did not decode."""
+        return np.array([self._places.get(sha256, -1) for sha256 in hashes], np.intp)
+
+    def take(self, view: View, rows: Indices) -> Floats:
+        """(n, d), for at least one row."""
+        wanted = np.zeros(len(self.hashes), bool)
+        wanted[rows] = True
+        vectors: Floats = np.concatenate(list(self.batches(view, 1, wanted)))[wanted.cumsum()[rows] - 1]
+        return vectors
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {sha256: row for row, sha256 in enumerate(self.hashes.to_pylist())}
+
+
+class ShotViews:
+    """The stored views (n, V, d) of the shots from the train split, and which of them each seed drew."""
+
+    def __init__(self, store: VectorStore, drawn: pa.Table, ids: Sequence[str]) -> None:
+        self._rows = {sha256: row for row, sha256 in enumerate(dict.fromkeys(store.index["sha256"].to_pylist()))}
+        self._drawn, self._classes = drawn, {class_id: index for index, class_id in enumerate(ids)}
+        vectors = store.read()
+        self.views = vectors.reshape(-1, len(self._rows), vectors.shape[1]).swapaxes(0, 1)
+
+    def drawn(self, seed: int) -> tuple[Indices, Indices, Indices]:
+        """Each shot's row, class, and rank within its class."""
+        own = self._drawn.filter(self._drawn["seed"].to_numpy() == seed).to_pydict()
+        rows, labels = [self._rows[s] for s in own["sha256"]], [self._classes[label] for label in own["label"]]
+        return np.array(rows, np.intp), np.array(labels, np.intp), np.array(own["rank"], np.intp)
 
 
 def open_prompts(paths: DatasetPaths, rule: str = "unit_mean") -> Prompts:

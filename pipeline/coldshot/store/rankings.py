@@ -1,20 +1,23 @@
-"""The table in which a stage hands on a method's answers: a row for each distinct image."""
+"""The tables in which a stage hands on a method's rankings or beliefs: a row for each distinct image."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from coldshot.methods.beliefs import Beliefs
 from coldshot.methods.zero_shot import Ranking
 from coldshot.store.tables import as_lists, as_matrix
 
 PLACES = 5
 
+Rows = TypeVar("Rows", Ranking, Beliefs)
 
-def join(parts: Sequence[Ranking]) -> Ranking:
-    return Ranking._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+
+def join(parts: Sequence[Rows]) -> Rows:
+    return parts[0]._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
 def overlay(base: Ranking, changed: NDArray[np.bool_], parts: Sequence[Ranking]) -> Ranking:
@@ -23,12 +26,13 @@ def overlay(base: Ranking, changed: NDArray[np.bool_], parts: Sequence[Ranking])
     return take(join([base, *parts]), rows)
 
 
-def take(ranking: Ranking, rows: NDArray[Any]) -> Ranking:
-    return Ranking._make(array[rows] for array in ranking)
+def take(whole: Rows, rows: NDArray[Any]) -> Rows:
+    return whole._make(array[rows] for array in whole)
 
 
-def to_table(method: str, hashes: pa.ChunkedArray, ranking: Ranking) -> pa.Table:
-    columns = ranking._asdict() | {"classes": as_lists(ranking.classes.astype(np.int32))}
+def to_table(method: str, hashes: pa.ChunkedArray, rows: Rows) -> pa.Table:
+    narrow = {name: a.astype(np.int32) if a.dtype.kind == "i" else a for name, a in rows._asdict().items()}
+    columns = {name: as_lists(array) if array.ndim == 2 else array for name, array in narrow.items()}
     return pa.table({"method": pa.repeat(method, len(hashes)), "sha256": hashes, **columns})
 
 
@@ -37,7 +41,9 @@ def stack(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables([*tables] or [pa.schema(dict.fromkeys(("method", "sha256"), pa.string())).empty_table()])
 
 
-def from_table(table: pa.Table) -> dict[str, Ranking]:
-    methods = table["method"].to_numpy()
-    whole = Ranking(as_matrix(table["classes"]), *(table[score].to_numpy() for score in Ranking._fields[1:]))
+def from_table(table: pa.Table, kind: type[Rows]) -> dict[str, Rows]:
+    if not len(table):
+        return {}
+    methods, columns = table["method"].to_numpy(), (table[name] for name in kind._fields)
+    whole = kind._make(as_matrix(c) if pa.types.is_nested(c.type) else c.to_numpy() for c in columns)
     return {method: take(whole, methods == method) for method in dict.fromkeys(methods)}

@@ -18,15 +18,29 @@ def check_count(templates: int, names: int, what: str) -> None:
         )
 
 
-def build_prompts(names: Sequence[str], templates: Sequence[str]) -> pa.Table:
-    """One row for each method, template and class. `class_index` is a row of the class table."""
-    check_count(len(templates), len(names), "classes")
+def build_prompts(
+    names: Sequence[str],
+    templates: Sequence[str],
+    contexts: Sequence[str] = (),
+    domain: str | None = None,
+    background: Sequence[str] = (),
+) -> pa.Table:
+    """One row for each group, template and class. `class_index` is a row of the class table, or of `background`.
+
+    The groups `bare` and `templates` are those methods'. `contexts` and `domain` are what zero_shot adds.
+    """
+    contexts = [template for template in contexts if template not in templates]
+    check_count(len(templates) + len(contexts), len(names) + len(background), "classes")
+    groups = {
+        "bare": [names],
+        "templates": [[fill(template, name) for name in names] for template in templates],
+        "contexts": [[fill(template, name) for name in names] for template in contexts],
+        "domain": [[f"{domain}: {name}" for name in names]] * bool(domain),
+        "background": [[fill(template, name) for name in background] for template in templates],
+    }
     blocks = [
-        pa.table(
-            [[method] * len(names), [number] * len(names), range(len(names)), [fill(template, n) for n in names]],
-            schema=PROMPTS,
-        )
-        for method, ensemble in {"bare": ["{}"], "templates": templates}.items()
-        for number, template in enumerate(ensemble)
+        pa.table([[group] * len(texts), [number] * len(texts), range(len(texts)), texts], schema=PROMPTS)
+        for group, by_template in groups.items()
+        for number, texts in enumerate(by_template)
     ]
     return pa.concat_tables(blocks).combine_chunks()

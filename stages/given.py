@@ -1,0 +1,17 @@
+"""Match the user's label files to the images and the classes, and check the params that name classes."""
+
+from coldshot.data.given import given_labels
+from coldshot.data.halves import new_classes
+from coldshot.data.proportions import class_proportions
+from coldshot.files import read_json
+from coldshot.stage import dataset_stage
+from coldshot.store.tables import read_table, write_table
+
+with dataset_stage() as paths:
+    classes = read_table(paths.classes)
+    new_classes(classes, read_json(paths.halves_fingerprint).get("new_classes"))
+    class_proportions(classes, read_json(paths.proportions_fingerprint)["proportions"])
+    sources = read_json(paths.labels_fingerprint).items()
+    files = {f"{name} ({source})": rows for source, found in sources for name, rows in found["labels"].items()}
+    background = read_json(paths.hints_fingerprint)["background"]
+    write_table(paths.given, given_labels(read_table(paths.manifest), classes, files, background))
