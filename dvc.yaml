@@ -184,6 +184,19 @@ stages:
       outs:
         - cache/${key}/view_vectors
 
+  thumbnails:
+    foreach: ${datasets}
+    do:
+      desc: Store a small picture of each image to label
+      cmd: python stages/thumbnails.py ${key}
+      deps:
+        - fingerprints/code/thumbnails.json
+        - cache/${key}/manifest.parquet
+      params:
+        - datasets.${key}.images
+      outs:
+        - cache/${key}/thumbnails
+
   classify:
     foreach: ${datasets}
     do:
@@ -387,3 +400,43 @@ stages:
             y: right_kept
             x_label: wrong answers kept (%)
             y_label: right answers kept (%)
+
+  report:
+    foreach: ${datasets}
+    do:
+      desc: Write the report
+      cmd: python stages/report.py ${key}
+      deps:
+        - fingerprints/code/report.json
+        - fingerprints/model.json
+        - cache/${key}/manifest.parquet
+        - cache/${key}/classes.parquet
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/wordnet_vectors
+        - cache/${key}/image_vectors
+        - cache/${key}/thumbnails
+        - results/${key}/metrics.json
+        - results/${key}/predictions.parquet
+        - results/${key}/risk_coverage.csv
+        - results/${key}/fewshot.csv
+      outs:
+        - results/${key}/report.html
+        - results/${key}/per_class.csv
+        - results/${key}/suspects.csv
+        - results/${key}/changed.csv
+        - cache/_figures/${key}.json
+        # This keeps the stage out of the run-cache, which would bring back a comparison with an older commit.
+        - results/${key}/changes.json:
+            cache: false
+
+  summary:
+    desc: Set the datasets side by side
+    cmd: python stages/summary.py
+    deps:
+      - fingerprints/code/summary.json
+      - fingerprints/datasets.json
+      - cache/_figures
+    outs:
+      - results/summary.html
+      - results/summary.csv

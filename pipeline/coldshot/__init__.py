@@ -1,19 +1,30 @@
 """Label images with CLIP-like models, encoding each image and text once."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from coldshot.errors import ColdshotError
 
 if TYPE_CHECKING:
+    from coldshot.api.classifier import Classifier, Prediction
+    from coldshot.api.project import Dataset, Project
+    from coldshot.api.vectors import Vectors
     from coldshot.encoders.encoder import Encoder
 
-__all__ = ["ColdshotError", "Encoder"]
+__all__ = ["Classifier", "ColdshotError", "Dataset", "Encoder", "Prediction", "Project", "Vectors"]
+
+_HOMES = {
+    "Classifier": "api.classifier",
+    "Prediction": "api.classifier",
+    "Dataset": "api.project",
+    "Project": "api.project",
+    "Vectors": "api.vectors",
+    "Encoder": "encoders.encoder",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Every stage imports this package, and most need none of the encoder's libraries.
-    if name == "Encoder":
-        from coldshot.encoders.encoder import Encoder
-
-        return Encoder
+    # Every stage imports this package, and most need none of these.
+    if name in _HOMES:
+        return getattr(import_module(f"coldshot.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'coldshot' has no attribute {name!r}")

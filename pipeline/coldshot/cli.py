@@ -2,7 +2,7 @@
 
 import typer
 
-from coldshot.commands import cache, init, results
+from coldshot.commands import cache, classify, init, results, suggest, upgrade
 
 app = typer.Typer(
     help="Label images with CLIP-like models, encoding each image and text once.",
@@ -10,6 +10,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(init.init)
-app.command()(results.results)
+for command in (init.init, results.results, classify.classify, suggest.suggest, classify.export, upgrade.upgrade):
+    app.command()(command)
 app.add_typer(cache.app, name="cache")

@@ -13,16 +13,18 @@ MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
 WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
 SHOTS_FINGERPRINT = FINGERPRINTS / "shots.json"
 CODE_FINGERPRINTS = FINGERPRINTS / "code"
+DATASETS_FINGERPRINT = FINGERPRINTS / "datasets.json"
+THUMBNAILS = "thumbnails.parquet"  # inside the folder of that name
 UNDECODABLE = "skipped.parquet"  # inside a store of image vectors
 PHRASES = "phrases.parquet"  # inside a store of WordNet vectors
 SHOTS = "shots.parquet"  # inside a store of the shots' vectors
 
 
 class DatasetPaths:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, root: Path = Path()) -> None:
         self.name = name
 
-        fingerprints = FINGERPRINTS / "datasets" / name
+        fingerprints = root / FINGERPRINTS / "datasets" / name
         self.images_fingerprint = fingerprints / "images.json"
         self.classes_fingerprint = fingerprints / "classes.json"
         self.templates_fingerprint = fingerprints / "templates.json"
@@ -32,9 +34,9 @@ class DatasetPaths:
         self.hints_fingerprint = fingerprints / "hints.json"
         self.labels_fingerprint = fingerprints / "labels.json"
         self.proportions_fingerprint = fingerprints / "proportions.json"
-        self.label_files = LABELS / name
+        self.label_files = root / LABELS / name
 
-        cache = CACHE / name
+        cache = root / CACHE / name
         self.manifest = cache / "manifest.parquet"
         self.labels = cache / "labels.parquet"
         self.classes = cache / "classes.parquet"
@@ -61,12 +63,14 @@ class DatasetPaths:
         self.recommended = cache / "recommended.parquet"
         self.beliefs = cache / "beliefs.parquet"
         self.shot_choices = cache / "shot_choices.parquet"
-        self.thumbnails = cache / "thumbnails.parquet"
+        self.thumbnails = cache / "thumbnails"
+        self.figures = root / CACHE / "_figures" / f"{name}.json"
 
-        self.results = RESULTS / name
+        self.results = root / RESULTS / name
         self.metrics = self.results / "metrics.json"
         self.all_predictions = self.results / "predictions.parquet"
         self.report = self.results / "report.html"
+        self.changes = self.results / "changes.json"
         self.written = self.results / "descriptions"
         self.adapters = self.results / "adapters"
 

@@ -50,3 +50,16 @@ def chosen_method(asked: str, there: Collection[str]) -> str:
     if asked in (AUTO, *RECOMMENDED, *BASELINES):
         return "few_shot" if asked == AUTO and "few_shot" in there else "zero_shot"
     return "templates"
+
+
+def method_groups(methods: Collection[str]) -> dict[str, list[str]]:
+    """Under headings, so that no method is taken for the rival of one that sees more."""
+    with_shots = ("few_shot", *ADAPTERS, *BASELINES[1:])
+    together = [method for method in methods if method in ("transductive", "stata")]
+    taught = [method for method in methods if method.startswith(with_shots)]
+    groups = {
+        "With labelled shots": taught,
+        "Each image alone": [method for method in methods if method not in (*together, *taught)],
+        "With the other images": together,
+    }
+    return {title: sorted(group, key=lambda m: m not in RECOMMENDED) for title, group in groups.items() if group}

@@ -7,8 +7,10 @@ from coldshot.errors import plain_errors
 def results() -> None:
     """Print the results of the project in this folder, and where they are."""
     from coldshot.params import load_params
-    from coldshot.report.summary import print_summary
+    from coldshot.report.summary import print_side_by_side, print_summary
 
     with plain_errors():
-        for name in load_params(layout.PARAMS).datasets:
-            print_summary(layout.DatasetPaths(name))
+        datasets = [layout.DatasetPaths(name) for name in load_params(layout.PARAMS).datasets]
+        for paths in datasets:
+            print_summary(paths)
+        print_side_by_side(datasets)

@@ -1,22 +1,31 @@
 """`coldshot.Encoder`: vectors for a script or a notebook, through the same pool as the pipeline."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.pictures import PathLike, Picture, Pictures, refuse_lone
 from coldshot.encoders.pooled import PooledModel
 from coldshot.encoders.views import View
 from coldshot.errors import BadImageError, ColdshotError, some
-from coldshot.hashing import hash_bytes, hash_file
 from coldshot.store.pool import Pool
 from coldshot.store.segment import Block
 
-PathLike = str | os.PathLike[str]
+
+def pooled_model(
+    checkpoint: Checkpoint, precision: str, device: str | None = None, pool: PathLike | None = None
+) -> PooledModel:
+    return PooledModel(checkpoint, check_precision(precision), Pool(os.fspath(pool) if pool else None), device=device)
+
+
+def check_precision(precision: str) -> str:
+    if precision not in ("fast", "exact"):
+        raise ColdshotError(f"The precision must be 'fast' or 'exact', not {precision!r}.")
+    return precision
 
 
 class Encoder:
@@ -35,38 +44,24 @@ class Encoder:
         device: str | None = None,
         pool: PathLike | None = None,
     ) -> None:
-        if precision not in ("fast", "exact"):
-            raise ColdshotError(f"The precision must be 'fast' or 'exact', not {precision!r}.")
-        checkpoint = Checkpoint.resolve(os.fspath(model), revision)
-        self._model = PooledModel(checkpoint, precision, Pool(os.fspath(pool) if pool else None), device=device)
+        check_precision(precision)  # before a download
+        self._model = pooled_model(Checkpoint.resolve(os.fspath(model), revision), precision, device, pool)
 
-    def embed_images(self, paths: Iterable[PathLike], flip: bool = False) -> NDArray[np.float32]:
-        """An (n, d) array with a row for each file, mirrored left to right if `flip`.
+    def embed_images(self, paths: Iterable[Picture], flip: bool = False) -> NDArray[np.float32]:
+        """An (n, d) array with a row for each file or PIL image, mirrored left to right if `flip`.
 
         A file that does not decode is an error, raised once the others are in the pool.
         """
-        _refuse_lone(paths, "paths")
-        files = [Path(path) for path in paths]
-        try:
-            hashes = [hash_file(file) for file in files]
-        except OSError as error:
-            raise ColdshotError(f"The image {error.filename} cannot be read: {error.strerror}.") from None
-        by_hash = dict(zip(hashes, files, strict=True))
-
-        def read(wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
-            for sha256 in wanted:
-                if hash_bytes(data := by_hash[sha256].read_bytes()) == sha256:
-                    yield sha256, data
-
-        view = View.FLIPPED if flip else View.RAW
-        done = self._model.images({sha256: str(file) for sha256, file in by_hash.items()}, [view], read)
+        given, view = Pictures(paths), View.FLIPPED if flip else View.RAW
+        names = dict(zip(given.hashes, given.names, strict=True))
+        done = self._model.images(names, [view], given.read)
         if done.skipped:
-            raise BadImageError(some(f"{by_hash[sha256]}: {reason}" for sha256, reason in done.skipped.items()))
-        return self._in_order(done.block, [self._model.image_key(sha256, view) for sha256 in hashes])
+            raise BadImageError(some(f"{names[sha256]}: {reason}" for sha256, reason in done.skipped.items()))
+        return self._in_order(done.block, [self._model.image_key(sha256, view) for sha256 in given.hashes])
 
     def embed_texts(self, strings: Iterable[str]) -> NDArray[np.float32]:
         """An (n, d) array with a row for each string. One past the token limit is cut there, and named on stderr."""
-        _refuse_lone(strings, "strings")
+        refuse_lone(strings, "strings")
         texts = list(strings)
         block = self._model.texts(texts).block
         return self._in_order(block, [self._model.text_key(text) for text in texts])
@@ -76,8 +71,3 @@ class Encoder:
             return self.embed_texts([""])[:0]
         rows = {key: row for row, key in enumerate(block.keys)}
         return block.vectors[[rows[key] for key in keys]]
-
-
-def _refuse_lone(items: object, what: str) -> None:
-    if isinstance(items, str | os.PathLike):
-        raise TypeError(f"Pass a list of {what}, such as [{items!r}].")

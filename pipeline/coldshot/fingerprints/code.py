@@ -22,6 +22,9 @@ def code_fingerprint(script: Path) -> dict[str, str]:
         if name not in hashes and name not in PLUMBING and (file := _module_file(name)):
             hashes[name], imports = _scan(file)
             waiting += imports
+    if "coldshot.report.html" in hashes:
+        pages = sorted((PACKAGE / "report/pages").glob("*.html"))
+        hashes["coldshot.report.pages"] = hash_bytes("".join(page.read_text("utf-8") for page in pages).encode())[:16]
     return {script.name: digest} | dict(sorted(hashes.items()))
 
 

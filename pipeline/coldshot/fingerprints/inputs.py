@@ -31,6 +31,7 @@ def write_fingerprints(params: Params) -> None:
         except ColdshotError as error:
             raise ColdshotError(f"datasets.{name}: {error}") from None
     write_json(layout.WORDNET_FINGERPRINT, _wordnet(params.hierarchy.wordnet))
+    write_json(layout.DATASETS_FINGERPRINT, list(params.datasets))
     write_json(layout.SHOTS_FINGERPRINT, _shots(params.fewshot))
     write_json(layout.MODEL_FINGERPRINT, _model(params.model))
     for script in layout.STAGES.glob("[!.]*.py"):
@@ -39,6 +40,10 @@ def write_fingerprints(params: Params) -> None:
 
 
 def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, prompts: PromptParams) -> None:
+    files = {"classes": [dataset.classes], "hierarchy": [dataset.hierarchy], "labels": dataset.labels or []}
+    for key, sources in (files | {"descriptions": list(dataset.description_sets.values())}).items():
+        for source in filter(None, sources):
+            _refuse_outputs(key, source)
     for stored, key, source in (
         (paths.classes_fingerprint, "classes", dataset.classes),
         (paths.hierarchy_fingerprint, "hierarchy", dataset.hierarchy),
@@ -50,7 +55,7 @@ def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, prompts: 
     contexts = template_fingerprint(before, prompts.contexts, paths.name) if prompts.contexts else {"templates": []}
     hints = {"contexts": contexts, "domain": dataset.domain, "background": dataset.background or []}
     write_json(paths.hints_fingerprint, hints)
-    write_json(paths.labels_fingerprint, _labels(paths, dataset.labels))
+    write_json(paths.labels_fingerprint, label_fingerprint(paths, dataset.labels))
     write_json(paths.proportions_fingerprint, dataset.model_dump(include={"proportions"}))
     before = stored_before(paths.descriptions_fingerprint).get("sets", {})
     sets = {
@@ -67,17 +72,14 @@ def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, prompts: 
 def content_fingerprint(before: Fingerprint, key: str, source: str) -> Fingerprint:
     if source in preset_names(key):
         return of_preset(before, key, source)
-    _refuse_outputs(key, source)
     return of_file(before, key, source, READERS[key])
 
 
-def _labels(paths: layout.DatasetPaths, sources: Sequence[str] | None) -> Fingerprint:
+def label_fingerprint(paths: layout.DatasetPaths, sources: Sequence[str] | None) -> Fingerprint:
     if sources is None:
         folder = paths.label_files
         return {folder.as_posix(): {"labels": read_labels(folder)}} if folder.is_dir() else {}
     before = stored_before(paths.labels_fingerprint)
-    for source in sources:
-        _refuse_outputs("labels", source)
     return {source: of_file(before.get(source, {}), "labels", source, read_labels) for source in sources}
 
 

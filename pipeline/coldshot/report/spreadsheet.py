@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from typing import TextIO
 
 import pyarrow as pa
 
@@ -13,10 +14,14 @@ _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 def write_csv(path: Path, table: pa.Table) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(table.column_names)
-        for batch in table.to_batches(8192):
-            writer.writerows(zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True))
+        write_rows(file, table)
+
+
+def write_rows(file: TextIO, table: pa.Table) -> None:
+    writer = csv.writer(file)
+    writer.writerow(table.column_names)
+    for batch in table.to_batches(8192):
+        writer.writerows(zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True))
 
 
 def _cell(value: object) -> object:

@@ -14,6 +14,15 @@ from coldshot.store.tables import read_table
 from coldshot.store.vectors import VectorStore
 
 
+def sentence_members(sentences: pa.Table, rows: Indices, count: int) -> Indices:
+    """`rows` has a number for each of one set's sentences. These by class (K, M), then -1."""
+    owners = sentences["class_index"].to_numpy()  # in order
+    places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    members = np.full((count, places.max() + 1), -1, np.intp)
+    members[owners, places] = rows
+    return members
+
+
 class Sentences:
     """The sentences' vectors (m, d), and for each set the rows (K, M) of each class's sentences, then -1."""
 
@@ -24,10 +33,7 @@ class Sentences:
         sets = table["set"].to_numpy()
         for name in dict.fromkeys(sets):
             self.tables[name] = own = table.filter(sets == name)
-            owners = own["class_index"].to_numpy()  # in order
-            places = np.arange(len(owners)) - np.searchsorted(owners, owners)
-            self.members[name] = np.full((count, places.max() + 1), -1, np.intp)
-            self.members[name][owners, places] = text_rows(store, own["text"].to_pylist())
+            self.members[name] = sentence_members(own, text_rows(store, own["text"].to_pylist()), count)
 
     @property
     def sets(self) -> list[str]:

@@ -69,7 +69,7 @@ class Images:
         self._views = store.index["view"].to_numpy()
         self.hashes = store.index["sha256"].filter(self._views == View.RAW)
         self.views = [View(view) for view in dict.fromkeys(self._views)]
-        self.require_same_model = store.require_same_model
+        self.shelf, self.require_same_model = store.shelf, store.require_same_model
         # The model's bias is the same for every class, so no ranking or softmax needs it.
         self.scale = np.float32(store.logits.scale)
 

@@ -1,0 +1,62 @@
+"""Images to encode through the pool, from a caller's list or from a dataset."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coldshot import settings
+from coldshot.console import say
+from coldshot.data.datasets import open_source
+from coldshot.data.source import Entry
+from coldshot.encoders.pictures import Picture, Pictures
+from coldshot.encoders.pooled import PooledModel, ReadImages
+from coldshot.errors import BadImageError, ColdshotError, some
+from coldshot.methods.zero_shot import Floats, Indices
+
+
+class Encoded(NamedTuple):
+    """The entries that decoded, and each one's row in `views` (V, m, d), which holds each distinct image once."""
+
+    entries: list[Entry]
+    rows: Indices
+    views: Floats
+
+
+class Batch(NamedTuple):
+    """A `strict` batch needs every image. Another skips the bad ones, unless they are most."""
+
+    entries: list[Entry]
+    read: ReadImages
+    label_names: Mapping[str, str]
+    strict: bool
+
+    @classmethod
+    def of_pictures(cls, images: Iterable[Picture]) -> Self:
+        given = Pictures(images)
+        return cls(list(map(Entry, given.names, given.hashes)), given.read, {}, strict=True)
+
+    @classmethod
+    def of_source(cls, source: str) -> Self:
+        opened = open_source(settings.locate(source))
+        entries = opened.entries()
+        if not any(entry.sha256 for entry in entries):
+            raise ColdshotError(f"There are no images in {source}.")
+        return cls(entries, opened.read, opened.label_names(), strict=False)
+
+    def encode(self, model: PooledModel, views: Sequence[str]) -> Encoded:
+        names = {entry.sha256: entry.path for entry in self.entries if entry.sha256}
+        done = model.images(names, views, self.read)
+        faults = [f"{e.path}: {why}" for e in self.entries if (why := e.problem or done.skipped.get(e.sha256 or ""))]
+        if faults and self.strict:
+            raise BadImageError(some(faults))
+        if 2 * len(faults) > len(self.entries):
+            raise BadImageError(f"Most of the images do not decode: {some(faults)}.")
+        for fault in faults:
+            say(f"skipped {fault}")
+        if not self.strict:
+            say(f"images: {done.work}")
+        places = {sha256: row for row, sha256 in enumerate(s for s in names if s not in done.skipped)}
+        kept = [entry for entry in self.entries if entry.sha256 in places]
+        rows = np.array([places[entry.sha256 or ""] for entry in kept], np.intp)
+        return Encoded(kept, rows, done.block.vectors.reshape(len(views), len(places), -1))

@@ -1,0 +1,55 @@
+"""`coldshot classify` and `coldshot export`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from coldshot.commands.suggest import Dataset
+from coldshot.errors import ColdshotError, plain_errors
+
+
+def classify(
+    path: Annotated[str, typer.Argument(metavar="PATH", help="One image, or anything that `init --images` takes.")],
+    classes: Annotated[
+        str | None, typer.Option(help="A class file or a preset. Without it, the folders or examples name them.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The CSV file to write. Without it, standard output.")] = None,
+    model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
+    examples: Annotated[str | None, typer.Option(help="Labelled images to learn from, such as class folders.")] = None,
+    templates: Annotated[str | None, typer.Option(help="general, small, openai or a file.")] = None,
+    descriptions: Annotated[str | None, typer.Option(help="Sentences for each class, as for `init`.")] = None,
+    domain: Annotated[str | None, typer.Option(help='What the images are, such as "satellite images".')] = None,
+    background: Annotated[
+        list[str] | None, typer.Option(help="A name for what is none of the classes. It may be repeated.")
+    ] = None,
+    precision: Annotated[str | None, typer.Option(help="fast or exact.")] = None,
+    transductive: Annotated[bool, typer.Option("--transductive", help="Learn from the images themselves.")] = False,
+    classifier: Annotated[Path | None, typer.Option(help="Apply a file that `coldshot export` wrote.")] = None,
+) -> None:
+    """Label images in one go, without DVC, through the same pool and methods."""
+    from coldshot.api.one_shot import classify_source
+
+    with plain_errors():
+        named = {"examples": examples, "templates": templates, "descriptions": descriptions, "domain": domain}
+        named |= {"precision": precision}
+        options: dict[str, Any] = {k: v for k, v in (named | {"background": background}).items() if v}
+        if classifier and (given := [*options, *["classes"] * bool(classes)]):
+            raise ColdshotError(f"A saved classifier has its own classes and settings. Leave out --{given[0]}.")
+        classify_source(path, classes, out, model, classifier, transductive, options)
+
+
+def export(
+    out: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write, such as pets.safetensors.")],
+    name: Dataset = None,
+    method: Annotated[
+        str | None, typer.Option(help="zero_shot, few_shot or transductive, in place of predict.method.")
+    ] = None,
+) -> None:
+    """Save the project's classifier, for `coldshot classify --classifier` or Python."""
+    from coldshot.api.project import Project
+
+    with plain_errors():
+        classifier = Project().dataset(name).classifier(method)
+        classifier.save(out)
+    print(f"Saved {classifier.method} to {out}.")
