@@ -15,7 +15,7 @@ MAX_TEXT_BYTES = 64 * 2**20
 
 def read_text(path: Path) -> str:
     """The text of a file that a user wrote."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
+    if (path.stat().st_size or 0) > MAX_TEXT_BYTES:
         raise ColdshotError(f"{path} is larger than {MAX_TEXT_BYTES >> 20} MB, the limit for a text file.")
     try:
         return path.read_text(encoding="utf-8-sig")

@@ -31,9 +31,10 @@ def hash_file(path: Path) -> str:
 class FileMemory:
     """What a function gave for each file under one root, kept while the file's size, mtime and ctime stand."""
 
-    def __init__(self, root: Path, compute: Callable[[Path], str] = hash_file) -> None:
+    def __init__(self, root: Path, compute: Callable[[Path], str] = hash_file, kind: str = "") -> None:
         self._compute = compute
-        self._path = settings.cache_dir() / "hashes" / f"{hash_json([str(root.resolve()), compute.__name__])}.json"
+        place = root.resolve() if isinstance(root, Path) else root  # a URL stays as it is
+        self._path = settings.cache_dir() / "hashes" / f"{hash_json([str(place), kind or compute.__name__])}.json"
         self._before: dict[str, list[str]] = {}
         self._now: dict[str, list[str]] = {}
 
@@ -51,10 +52,18 @@ class FileMemory:
     def __call__(self, path: Path) -> str:
         stat = path.stat()
         stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-        settled = time.time() - stat.st_ctime > SETTLED_SECONDS
-        known_stamp, value = self._before.get(str(path), ("", ""))
+        # On Windows, ctime is when the file was made.
+        settled = all(abs(time.time() - changed) > SETTLED_SECONDS for changed in (stat.st_ctime, stat.st_mtime))
+        return self._recall(str(path), stamp, lambda: self._compute(path), lambda _: settled)
+
+    def recall(self, key: str, stamp: str | None, compute: Callable[[], str]) -> str:
+        """Likewise under a stamp of the caller's, such as an ETag. Without a stamp or a value, nothing is kept."""
+        return self._recall(key, stamp, compute, bool) if stamp else compute()
+
+    def _recall(self, key: str, stamp: str, compute: Callable[[], str], keep: Callable[[str], bool]) -> str:
+        known_stamp, value = self._before.get(key, ("", ""))
         if known_stamp != stamp:
-            value = self._compute(path)
-        if settled:
-            self._now[str(path)] = [stamp, value]
+            value = compute()
+        if keep(value):
+            self._now[key] = [stamp, value]
         return value

@@ -6,6 +6,8 @@ from pathlib import Path, PureWindowsPath
 from platformdirs import user_cache_path
 
 from coldshot.console import say
+from coldshot.data.finding import is_there
+from coldshot.data.urls import is_url, stored_url
 from coldshot.errors import ColdshotError
 
 
@@ -46,15 +48,16 @@ def batch_size() -> int | None:
 
 
 def locate(source: str) -> Path:
-    """Where a path from params.yaml lies on this machine: under COLDSHOT_DATA_ROOT if any tail of it is there."""
+    """Where a path or a URL from params.yaml lies: under COLDSHOT_DATA_ROOT if any tail of it is there."""
+    location = stored_url(source) if is_url(source) else Path(source).expanduser()
     if root := os.environ.get("COLDSHOT_DATA_ROOT"):
-        written = PureWindowsPath(source)  # splits at either slash, whichever platform wrote the path
+        written = PureWindowsPath(source.rpartition("://")[2])  # splits at either slash, whichever platform wrote it
         parts = written.parts[bool(written.anchor) :]
         for start in range(len(parts)):
-            if (found := Path(root, *parts[start:]).expanduser()).exists():
+            if is_there(found := Path(root, *parts[start:]).expanduser()):
                 say(f"reading {source} from {found}")
                 return found
-    return Path(source).expanduser()
+    return location
 
 
 def _count(variable: str) -> int | None:

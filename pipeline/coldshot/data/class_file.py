@@ -4,11 +4,13 @@ import csv
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sized
+from itertools import islice
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from coldshot.data.names import WNID
-from coldshot.data.user_table import DELIMITERS, Row, csv_errors, find_table, split_rows, tidy
+from coldshot.data.user_table import DELIMITERS, HEADER_WITHIN_ROWS, Row, csv_errors, find_table, split_rows, tidy
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text
 
@@ -22,8 +24,16 @@ class ListedClass(TypedDict):
     wnid: NotRequired[str]
 
 
+def check_label_count(labels: Sized, where: object) -> None:
+    if len(labels) > MAX_CLASSES:
+        raise ColdshotError(f"{where} has more than {MAX_CLASSES:,} labels, which is the limit on classes.")
+
+
 def read_class_file(path: Path) -> list[ListedClass]:
     text = unicodedata.normalize("NFC", read_text(path))
+    # Counted before they are parsed, which takes a hundred times the memory.
+    if any(islice(re.finditer(r"[^\s,;|].*", text), MAX_CLASSES + HEADER_WITHIN_ROWS, None)):
+        raise ColdshotError(f"{path} lists more than {MAX_CLASSES:,} classes, which is the limit.")
     with csv_errors(path):
         rows = find_table(path, text, COLUMNS, lambda header: "name" in header and bool({"id", "wnid"} & header))
         if rows is None and find_table(path, text, COLUMNS, lambda header: "id" in header and len(header) > 1):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from coldshot.data.class_file import MAX_CLASSES, ListedClass
+from coldshot.data.class_file import ListedClass, check_label_count
 from coldshot.data.names import WNID, folded, is_code, natural_order, readable, readable_names
 from coldshot.errors import ColdshotError, some
 
@@ -39,8 +39,7 @@ def build_classes(labels: pa.Table, listed: Sequence[ListedClass] | None) -> pa.
 def _from_labels(given: Mapping[str, str | None]) -> list[ListedClass]:
     if not given:
         raise ColdshotError("The images have no labels, so set the dataset's `classes` to a file with one name a line.")
-    if len(given) > MAX_CLASSES:
-        raise ColdshotError(f"The dataset has {len(given):,} labels, and the limit is {MAX_CLASSES:,} classes.")
+    check_label_count(given, "The dataset")
     words = _words(given)
     if codes := [label for label in given if is_code(words[label]) or not words[label]]:
         raise ColdshotError(

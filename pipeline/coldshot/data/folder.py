@@ -1,157 +1,175 @@
-"""A folder of images: flat, in class folders, or in splits of either."""
+"""Images that each have a file: flat, in class folders, in splits of either, or named by a listing."""
 
 import os
 import stat
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from coldshot.console import progress
+from coldshot.data import remote
+from coldshot.data.finding import is_found
 from coldshot.data.listed import Listing
-from coldshot.data.source import MAX_FILE_BYTES, Entry
+from coldshot.data.source import MAX_FILE_BYTES, TOO_LARGE, AbsentError, Entry, File
 from coldshot.data.splits import split_kind
+from coldshot.data.urls import is_remote, public
 from coldshot.hashing import FileMemory, hash_bytes, hash_file, hash_json
 
 # A file with such an ending is meant as an image, so it is reported if it is none. Others are told by content.
 ENDINGS = frozenset(
-    [
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".png",
-        ".webp",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".tif",
-        ".tiff",
-        ".gif",
-        ".bmp",
-        ".ppm",
-        ".pgm",
-        ".jp2",
-    ]
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"}
+    | {".tif", ".tiff", ".gif", ".bmp", ".ppm", ".pgm", ".jp2"}
 )
-CLUTTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"})
-
-
-class _File(NamedTuple):
-    parts: tuple[str, ...]
-    location: Path
-    sha256: str | None
-    problem: str | None
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, files: Sequence[File]) -> None:
+        self._root, self._found = root, files
 
     def fingerprint(self) -> str:
+        if any(file.stamp for file in self._files) and all(file.stamp or file.problem for file in self._files):
+            stamps = [[file.path, file.stamp, file.problem] for file in self._files]
+            return hash_json([stamps, self._listed(), self.label_names()])
         return hash_json([self.entries(), self.label_names()])
 
     def entries(self) -> list[Entry]:
-        has_splits = _has_splits([file.parts for file in self._files if file.sha256])
-        entries = []
-        for file in self._files:
-            folders = list(file.parts[:-1])
-            split = folders.pop(0) if has_splits and folders else ""
-            label = folders[0] if folders else None
-            entries.append(Entry("/".join(file.parts), file.sha256, split, label, file.problem))
-        return entries
+        return by_folders([entry for entry in self._hashed if entry.sha256 or entry.problem])
 
     def label_names(self) -> dict[str, str]:
         return {}
 
     def read(self, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
         left = set(wanted)
-        for file in self._files:
+        copies = zip(self._hashed, self._files, strict=True)
+        files = {entry.sha256: file for entry, file in copies if entry.sha256 and entry.sha256 in left}
+        found = list(files.values())
+        contents = remote.concurrently(_content, found) if self._has_urls else map(_content, found)
+        for sha256, data in zip(files, contents, strict=True):
             # Hashed again, or a file that changed a moment ago would enter the pool under its old key.
-            if file.sha256 in left and hash_bytes(data := file.location.read_bytes()) == file.sha256:
-                left.remove(file.sha256)
-                yield file.sha256, data
+            if isinstance(data, bytes) and hash_bytes(data) == sha256:
+                yield sha256, data
+
+    def _listed(self) -> Sequence[object]:
+        return ()
 
     @cached_property
-    def _files(self) -> list[_File]:
-        return _hashed(self._root, sorted(_walk(self._root, (), frozenset())))
+    def _has_urls(self) -> bool:
+        return any(is_remote(file.location) for file in self._found)
+
+    @cached_property
+    def _files(self) -> list[File]:
+        return remote.stamped(self._found)
+
+    @cached_property
+    def _hashed(self) -> list[Entry]:
+        """One for each file. That of a file which is not meant as an image has neither a hash nor a problem."""
+        with FileMemory(self._root, _hash_if_image) as memory, progress("Hashing files", len(self._files)) as advance:
+
+            def entry(file: File) -> Entry:
+                found = _at_url(memory, file) if is_remote(file.location) else _on_disk(memory, file)
+                advance(1)
+                return found
+
+            return list(remote.concurrently(entry, self._files) if self._has_urls else map(entry, self._files))
 
 
 class ListedFolder(Folder):
     """Only the images that a listing names, with its labels and splits."""
 
     def __init__(self, listing: Listing) -> None:
-        super().__init__(listing.root)
         self._listing = listing
+        self._written = list(dict.fromkeys(image.path for image in listing.images))
+        super().__init__(listing.file, [listing.find(path) for path in self._written])
+
+    def fingerprint(self) -> str:
+        fingerprint = super().fingerprint()
+        if self._files and not any(map(is_found, self._files)):
+            first = self._files[0]
+            raise AbsentError(
+                f"None of the {len(self._files):,} images in {self._listing.file} is there. The first should be at "
+                f"{public(str(first.location))}{f' ({first.problem})' if first.problem else ''}."
+            )
+        return fingerprint
 
     def entries(self) -> list[Entry]:
-        files = {"/".join(file.parts): file for file in self._files}
+        files = dict(zip(self._written, self._hashed, strict=True))
         return [
-            Entry(path, files[path].sha256, split, label, files[path].problem)
-            if path in files
-            else Entry(path, None, split, label, "not an image")
+            file._replace(split=split, label=label, problem=file.problem or (None if file.sha256 else "not an image"))
             for path, split, label in self._listing.images
+            for file in [files[path]]
         ]
 
     def label_names(self) -> dict[str, str]:
         return self._listing.names
 
-    @cached_property
-    def _files(self) -> list[_File]:
-        paths = dict.fromkeys(image.path for image in self._listing.images)
-        return _hashed(self._root, [(tuple(path.split("/")), self._root / path) for path in paths])
+    def _listed(self) -> Sequence[object]:
+        places = {path: place for place, path in enumerate(self._written)}  # a signed URL changes, its image does not
+        return [[places[path], split, label] for path, split, label in self._listing.images]
 
 
-def _hashed(root: Path, found: list[tuple[tuple[str, ...], Path]]) -> list[_File]:
-    files = []
-    with FileMemory(root, _hash_if_image) as digest, progress("Hashing files", len(found)) as advance:
-        for parts, location in found:
-            try:
-                if sha256 := digest(location):
-                    files.append(_File(parts, location, sha256, None))
-            except OSError as error:
-                broken = location.is_symlink() and not location.exists()
-                files.append(_File(parts, location, None, "a broken link" if broken else error.strerror))
-            advance(1)
-    return files
+def has_image_ending(path: str) -> bool:
+    return path[path.rfind(".") :].lower() in ENDINGS
 
 
-def _walk(folder: Path, parts: tuple[str, ...], above: frozenset[Path]) -> Iterator[tuple[tuple[str, ...], Path]]:
-    """Every file, through links, but never into a folder that is already being walked."""
-    if (real := folder.resolve()) in above:
-        return
-    with os.scandir(folder) as listing:
-        items = [item for item in listing if not item.name.startswith(".") and item.name.lower() not in CLUTTER]
-    for item in items:
-        # macOS decomposes accents, and Linux allows names that are not text. Both must fit one manifest.
-        name = unicodedata.normalize("NFC", os.fsencode(item.name).decode(errors="backslashreplace"))
-        path = folder / item.name
-        if path.is_dir() if item.is_symlink() else item.is_dir():
-            yield from _walk(path, (*parts, name), above | {real})
-        else:
-            yield (*parts, name), path
+def is_image(file: File) -> bool:
+    """Whether a file is meant as an image. At a URL the ending alone tells, which spares a download."""
+    if has_image_ending(file.path) or is_remote(file.location):
+        return has_image_ending(file.path)
+    from coldshot.data.decode import looks_like_image  # slow to import, and seldom needed
+
+    return file.location.is_file() and looks_like_image(file.location)
 
 
-def _hash_if_image(path: Path) -> str:
-    """The file's hash, or nothing if it is not meant as an image."""
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        return ""
-    if path.suffix.lower() not in ENDINGS:
-        from coldshot.data.decode import looks_like_image  # slow to import, and seldom needed
-
-        if not looks_like_image(path):
-            return ""
-    if status.st_size > MAX_FILE_BYTES:
-        raise OSError(0, f"larger than {MAX_FILE_BYTES >> 30} GB")
-    return hash_file(path)
+def by_folders(entries: Sequence[Entry]) -> list[Entry]:
+    """Each entry with the split and the label that its path gives."""
+    has_splits = _has_splits([entry.path.split("/") for entry in entries if entry.sha256])
+    placed = []
+    for entry in entries:
+        folders = entry.path.split("/")[:-1]
+        split = folders.pop(0) if has_splits and folders else ""
+        placed.append(entry._replace(split=split, label=folders[0] if folders else None))
+    return placed
 
 
-def _has_splits(paths: list[tuple[str, ...]]) -> bool:
+def _has_splits(paths: list[list[str]]) -> bool:
     """Whether the top folders are splits. Beside `bus/` and `car/`, a `train/` that holds images is a class."""
     tops = {parts[0] for parts in paths if len(parts) > 1}
     named = {top for top in tops if split_kind(top)}
     if len(named) == 1 and named != tops:
         return not any(len(parts) == 2 and parts[0] in named for parts in paths)
     return bool(named)
+
+
+def _content(file: File) -> bytes | str:
+    return remote.fetch(file) if is_remote(file.location) else file.location.read_bytes()
+
+
+def _at_url(memory: FileMemory, file: File) -> Entry:
+    problems = [file.problem] if file.problem else []
+
+    def digest() -> str:
+        if isinstance(data := remote.fetch(file), bytes):
+            return hash_bytes(data)
+        problems.append(data)
+        return ""
+
+    sha256 = "" if problems else memory.recall(hash_bytes(str(file.location).encode()), file.stamp, digest)
+    return Entry(file.path, sha256 or None, problem=next(iter(problems), None))
+
+
+def _on_disk(memory: FileMemory, file: File) -> Entry:
+    try:
+        return Entry(file.path, None if file.problem else memory(file.location) or None, problem=file.problem)
+    except OSError as error:
+        broken = os.path.lexists(file.location) and not os.path.exists(file.location)  # noqa: PTH110 never raises
+        return Entry(file.path, None, problem="a broken link" if broken else error.strerror)
+
+
+def _hash_if_image(path: Path) -> str:
+    """The file's hash, or nothing if it is not meant as an image."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or not is_image(File(path.name, path)):
+        return ""
+    if status.st_size > MAX_FILE_BYTES:
+        raise OSError(0, TOO_LARGE)
+    return hash_file(path)

@@ -1,9 +1,16 @@
 """Datasets whose images, labels and splits are listed in files: CoOp's split JSON, FGVC-Aircraft and CUB."""
 
+import fnmatch
+import os
+import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from coldshot.data.finding import is_found, walk
+from coldshot.data.remote import child, stamped
+from coldshot.data.source import AbsentError, File
+from coldshot.data.urls import at_url, is_remote, is_url, public
 from coldshot.data.user_table import tidy
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json, read_text
@@ -14,31 +21,42 @@ CUB_FILES = ("images.txt", "image_class_labels.txt", "train_test_split.txt", "cl
 
 
 class Listed(NamedTuple):
-    path: str  # from the root, with forward slashes
+    path: str  # from the root, with forward slashes; or absolute, or a URL
     split: str
-    label: str
+    label: str | None
 
 
 class Listing(NamedTuple):
+    file: Path
     root: Path
     images: list[Listed]
     names: dict[str, str]  # by label
 
+    def find(self, path: str) -> File:
+        if is_url(path):
+            return File(public(path), at_url(path))
+        if is_remote(self.root) and PureWindowsPath(path).anchor:
+            return File(path, self.root, problem="a path on a disk, in a table at a URL")
+        location = child(self.root, path)
+        if not is_remote(location) and not path.isascii():  # accents are typed in one way, and stored in either
+            spellings = (self.root / unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
+            location = next(filter(os.path.exists, (location, *spellings)), location)
+        return File(path, location)
+
 
 def find_listing(path: Path) -> Listing | None:
-    """What a split file says, or the files in a folder of a known layout."""
-    if path.is_file():
-        return _coop(path) if path.suffix.lower() == ".json" else None
-    if splits := sorted(path.glob("split_zhou_*.json")):
+    """What the files say in a folder of a known layout."""
+    names = {file.path for file in walk(path, depth=1)}
+    if splits := fnmatch.filter(names, "split_zhou_*.json"):
         if len(splits) > 1:
             raise ColdshotError(f"{path} has more than one split file. Set the dataset's `images` to one of them.")
-        return _coop(splits[0])
-    if (path / "variants.txt").is_file() and (path / "images_variant_test.txt").is_file():
-        return _aircraft(path)
-    return _cub(path) if all((path / file).is_file() for file in CUB_FILES) else None
+        return read_coop(child(path, splits[0]))
+    if names >= {"variants.txt", "images_variant_test.txt"}:
+        return _aircraft(path, names)
+    return _cub(path) if names.issuperset(CUB_FILES) else None
 
 
-def _coop(file: Path) -> Listing:
+def read_coop(file: Path) -> Listing:
     content, images, names = read_json(file), [], dict[str, str]()
     if not isinstance(content, dict) or not all(isinstance(rows, list) for rows in content.values()):
         raise ColdshotError(f"{file} must map train, val and test to lists of [path, label, class name].")
@@ -50,23 +68,23 @@ def _coop(file: Path) -> Listing:
             if names.setdefault(label, name) != name:
                 raise ColdshotError(f"{file} names the label {label} both {names[label]!r} and {name!r}.")
             images.append(Listed(path, split, label))
-    sample = images[:: len(images) // 20 + 1]
-    for root in (file.parent / folder for folder in IMAGE_FOLDERS):
-        if any((root / image.path).is_file() for image in sample):
-            return Listing(root, images, names)
-    raise ColdshotError(f"The images of {file} are neither beside it nor in {', '.join(IMAGE_FOLDERS[1:])} beside it.")
+    for root in (file.parent / folder if folder else file.parent for folder in IMAGE_FOLDERS):
+        listing = Listing(file, root, images, names)
+        if any(map(is_found, stamped([listing.find(image.path) for image in images[:: len(images) // 20 + 1]]))):
+            return listing
+    raise AbsentError(f"The images of {file} are neither beside it nor in {', '.join(IMAGE_FOLDERS[1:])} beside it.")
 
 
-def _aircraft(folder: Path) -> Listing:
+def _aircraft(folder: Path, files: set[str]) -> Listing:
     variants = [line.strip() for line in read_text(folder / "variants.txt").split("\n") if line.strip()]
     labels = {name: str(number) for number, name in enumerate(variants)}
     images = [
         Listed(f"{image}.jpg", split, labels.get(variant, variant))
         for split in ("train", "val", "test")
-        if (file := folder / f"images_variant_{split}.txt").is_file()
-        for image, variant in _pairs(file)
+        if (file := f"images_variant_{split}.txt") in files
+        for image, variant in _pairs(folder / file)
     ]
-    return Listing(folder / "images", images, {label: name for name, label in labels.items()})
+    return Listing(folder, folder / "images", images, {label: name for name, label in labels.items()})
 
 
 def _cub(folder: Path) -> Listing:
@@ -74,7 +92,7 @@ def _cub(folder: Path) -> Listing:
     if not paths.keys() == labels.keys() == is_train.keys():
         raise ColdshotError(f"{', '.join(CUB_FILES[:3])} in {folder} do not list the same images.")
     images = [Listed(path, "train" if is_train[key] == "1" else "test", labels[key]) for key, path in paths.items()]
-    return Listing(folder / "images", images, names)
+    return Listing(folder, folder / "images", images, names)
 
 
 def _pairs(file: Path) -> Iterator[tuple[str, str]]:

@@ -35,6 +35,13 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def label_text(value: object) -> str | None:
+    """A label that a file stores as text or as a number."""
+    if isinstance(value, float):  # pandas stores whole numbers as floats in a column with gaps
+        value = None if value != value else int(value) if value.is_integer() else value
+    return None if value is None else str(value).strip() or None
+
+
 def natural_order(label: str) -> tuple[list[str | int], str]:
     """A sort key that puts `2` before `10`."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", label.casefold()))], label

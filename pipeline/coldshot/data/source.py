@@ -1,9 +1,27 @@
 """What every kind of dataset offers."""
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from coldshot.errors import ColdshotError
+
 MAX_FILE_BYTES = 2**30
+TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 30} GB"
+
+
+class AbsentError(ColdshotError):
+    """Images that this machine lacks or cannot reach. A teammate's may have them."""
+
+
+class File(NamedTuple):
+    """An image's file, or a shard."""
+
+    path: str  # from the dataset's root, with forward slashes
+    location: Path
+    stamp: str | None = None  # at a URL: its size, and its ETag or time, if the server tells
+    size: int | None = None
+    problem: str | None = None
 
 
 class Entry(NamedTuple):

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,9 +66,13 @@ def find_table(
     return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
 
 
-def _row(where: str, header: list[str], cells: list[str]) -> Row:
-    if any(column and "\n" in cell.strip() for column, cell in zip(header, cells, strict=False)):
+def check_one_line(where: str, cells: Iterable[str]) -> None:
+    if any("\n" in cell.strip() for cell in cells):
         raise ColdshotError(f"{where} has a line break in a cell. Look for a stray quotation mark.")
+
+
+def _row(where: str, header: list[str], cells: list[str]) -> Row:
+    check_one_line(where, (cell for column, cell in zip(header, cells, strict=False) if column))
     padded = zip(header, [*map(tidy, cells), *[""] * len(header)], strict=False)
     extra = [tidy(cell) for cell in cells[len(header) :] if cell.strip()]
     return Row(where, {column: cell for column, cell in padded if column}, extra)

@@ -98,6 +98,8 @@ def is_here(name: str, revision: str | None) -> bool:
 
 
 def _local_folder(name: str) -> Path | None:
+    if "://" in name:  # not quoted, in case it holds a token
+        raise ColdshotError("The model is a URL. Give its name on the Hugging Face Hub, as owner/model, or a folder.")
     # The data root stands in for absolute paths only, or a stray folder there could shadow a name on the Hub.
     folder = Path(name).expanduser() if _is_hub_name(name) else settings.locate(name)
     return folder if folder.is_dir() else None

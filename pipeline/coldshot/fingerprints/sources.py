@@ -8,7 +8,10 @@ from coldshot import settings
 from coldshot.console import say
 from coldshot.data.class_file import read_class_file
 from coldshot.data.description_file import read_descriptions
+from coldshot.data.finding import is_there
 from coldshot.data.hierarchy_file import read_hierarchy_file
+from coldshot.data.source import AbsentError
+from coldshot.data.urls import is_remote, is_url
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json
 from coldshot.presets.catalog import Preset, preset_names
@@ -24,15 +27,26 @@ READERS: dict[str, Callable[[Path], object]] = {
 
 
 def of_file(before: Fingerprint, key: str, source: str, read: Callable[[Path], object], file: str = "") -> Fingerprint:
-    """A user's file or folder as it is now or, on a machine that lacks it, as it was."""
+    """A user's file or folder as it is now or, on a machine that lacks it or cannot reach it, as it was."""
+    check_is_local(key, source)
     location = settings.locate(file or source)
-    if location.exists():
-        return {"source": source, key: read(location)}
+    try:
+        if is_remote(location) or (is_there(location) if key == "images" else location.exists()):
+            return {"source": source, key: read(location)}
+    except AbsentError as error:
+        if before.get("source") != source:
+            raise
+        say(str(error))
     if kept := kept_if_same(before, source, {"source": source}):
         return kept
     names = [*(SETS if key == "templates" else ()), *preset_names(key)]
     mend = f"It may also be one of: {', '.join(names)}." if names else "Correct the path."
     raise ColdshotError(f"`{key}` is {source}, which does not exist. {mend}")
+
+
+def check_is_local(key: str, source: str) -> None:
+    if key != "images" and is_url(source):
+        raise ColdshotError(f"`{key}` is a URL, which only `images` may be. Download the file, and give its path.")
 
 
 def of_preset(before: Fingerprint, key: str, name: str) -> Fingerprint:
