@@ -11,21 +11,13 @@ import pytest
 
 from coldshot import hashing, settings
 from coldshot.data.datasets import open_source
-from coldshot.data.manifest import build_manifest, images_to_label
+from coldshot.data.manifest import images_to_label
 from coldshot.errors import ColdshotError
 from coldshot.hashing import FileMemory, hash_bytes
 from samples import encoded, picture, write_images
+from sources import manifest, scored
 
 PNGS = [encoded(picture(seed)) for seed in range(3)]
-
-
-def manifest(path, split=None, labelled=True):
-    fingerprint = {"source": str(path), "images": open_source(path).fingerprint(), "split": split, "labelled": labelled}
-    return build_manifest(fingerprint)
-
-
-def scored(path, **options):
-    return {row["path"]: row["label"] for row in manifest(path, **options)[0].to_pylist() if row["scored"]}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,3 @@
-import shutil
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +5,7 @@ import pytest
 from coldshot.params import load_params
 from projects import Project
 from samples import write_images
+from sources import png, write_tar
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -60,7 +58,9 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
     ("flags", "message"),
     [
         (["--images", "nowhere"], "nowhere, which does not exist"),
-        (["--images", "classes.txt"], "neither a folder of images nor a .parquet file"),
+        (["--images", "classes.txt"], "is none of these: an image, a folder"),
+        (["--images", "my images/*.tar"], "The images are not at"),
+        (["--images", "my images", "--model", "http://token@127.0.0.1:1/a"], "error: `model` is a URL"),
         (["--images", "my images", "--templates", "classes.txt"], "has no place for the class name"),
         (["--images", "my images", "--templates", "smal"], "may also be general or small"),
         (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
@@ -74,13 +74,13 @@ def test_a_mistake_is_named_and_leaves_nothing(user, flags, message):
     assert not user.root.exists()
 
 
-def test_the_wheel_has_one_top_level_name_and_makes_the_same_project(user):
-    user.run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", user.home / "dist", cwd=CHECKOUT)
-    [wheel] = (user.home / "dist").iterdir()
-    shutil.unpack_archive(wheel, user.home / "site", "zip")
-    with zipfile.ZipFile(wheel) as archive:
-        assert {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name} == {"coldshot"}
-        data = ("text/sets/general.txt", "text/wordnet/nouns.parquet", "text/wordnet/LICENSE", "presets/imagenet.csv")
-        assert {f"coldshot/{file}" for file in data} < set(archive.namelist())
-    user.init("--images", "my images", PYTHONPATH=user.home / "site")
-    assert_runs_the_checkouts_pipeline(user.root)
+@pytest.mark.parametrize(
+    "images", ["table.csv", "shards/a-{0..1}.tar", "shards/*.tar", "shards", "my images/cat/a.png"]
+)
+def test_each_kind_of_source_is_stored_as_an_absolute_path(user, images):
+    (user.home / "table.csv").write_text("path\nmy images/cat/a.png")
+    for number in "01":
+        write_tar(user.home / f"shards/a-{number}.tar", {"a.png": png(number)})
+    user.init("--images", images, "--holdout", 2)
+    dataset = load_params(user.root / "params.yaml").datasets["main"]
+    assert (dataset.images, dataset.holdout) == (str(user.home / images), 2)

@@ -5,74 +5,78 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from coldshot import layout
 from coldshot.data.datasets import open_source
+from coldshot.data.finding import split_pattern
+from coldshot.data.urls import is_url, stored_url
 from coldshot.errors import ColdshotError, some
-from coldshot.fingerprints.sources import READERS
+from coldshot.files import read_text, write_json
+from coldshot.fingerprints.sources import READERS, check_is_local
 from coldshot.params import check_params
 from coldshot.presets.catalog import preset_names
 from coldshot.text.templates import SETS, read_templates, split_key
+from coldshot.upgrading.release import APPENDED, RECORD, project_files, record_of, shipped
+from coldshot.upgrading.yaml_text import dumped, round_trip
 
-COPIED = ("dvc.yaml", "plots/by_score.json", ".dvc/config", ".dvc/.gitignore")
-APPENDED = (".gitignore", ".gitattributes", ".dvcignore")
-
-
-def project_files() -> Path:
-    """The checkout's own pipeline files: a wheel carries them, and an editable install has them above it."""
-    package = Path(__file__).parent
-    return package / "_project" if (package / "_project").is_dir() else package.parents[1]
+DVC_FILES = (".dvc/config", ".dvc/.gitignore")
 
 
 def init_project(
     folder: Path,
     *,
     name: str,
-    images: Path,
+    images: str | Path,
     files: Mapping[str, str | None],
     templates: str | None = None,
     model: str | None = None,
     labelled: bool = True,
+    holdout: int | None = None,
 ) -> None:
     """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
     origin = project_files()
-    scripts = [script.relative_to(origin).as_posix() for script in sorted((origin / layout.STAGES).glob("*.py"))]
-    written = [*COPIED, *scripts, layout.PARAMS.name]
+    copied = [*shipped(origin), *DVC_FILES]
+    written = [*copied, layout.PARAMS.name, RECORD]
     # DVC empties a stage's output folder, so a user's own folder of that name is in the way too.
     if taken := [file for file in (*written, layout.FINGERPRINTS.name) if (folder / file).exists()]:
         raise ColdshotError(f"{folder} already has {some(taken, 3)}. Choose a new folder, or edit its params.yaml.")
     if shutil.which("git") is None:
         raise ColdshotError("DVC needs git, which is not on PATH. Install git.")
 
-    images = _existing(images, "--images")
-    open_source(images)
-    if folder.resolve().is_relative_to(images.resolve()):
-        raise ColdshotError(f"{folder} is inside the images' folder. Put the project beside it.")
-    yaml = YAML()
-    yaml.width = 4096
-    yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
-    params = yaml.load(origin / layout.PARAMS)
+    params = round_trip().load(read_text(origin / layout.PARAMS))
     _, dataset = params["datasets"].popitem()
     params["datasets"][name] = dataset
-    dataset.update(images=str(images), labelled=labelled)
+    dataset.update(images=_images(str(images), folder), labelled=labelled, holdout=holdout)
     dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=None)
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
+        check_is_local("model", model)
         is_folder = Path(model).expanduser().exists() or Path(model).is_absolute()
         params["model"]["name"] = str(_existing(Path(model), "--model")) if is_folder else model
     check_params(params)
 
-    for file in (*COPIED, *scripts):
+    for file in copied:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(origin / file, folder / file)
     for file in APPENDED:
         with (folder / file).open("ab") as existing:
             existing.write(b"\n" * bool(existing.tell()) + (origin / file).read_bytes())
-    yaml.dump(params, folder / layout.PARAMS)
+    (folder / layout.PARAMS).write_text(dumped(params), encoding="utf-8", newline="\n")
+    write_json(folder / RECORD, record_of(origin))
     if not (folder / ".git").exists():
         _first_commit(folder, [*written, *APPENDED])
+
+
+def _images(images: str, project: Path) -> str:
+    if is_url(images):
+        open_source(stored_url(images))
+        return images
+    root, pattern = split_pattern(Path(images).expanduser())
+    root = _existing(root, "The folder of --images" if pattern else "--images")
+    open_source(root / pattern)
+    if project.resolve().is_relative_to(root.resolve()) and (not pattern or "**" in pattern):
+        raise ColdshotError(f"{project} is inside the images' folder. Put the project beside it.")
+    return str(root / pattern)
 
 
 def _existing(path: Path, flag: str) -> Path:
@@ -84,6 +88,7 @@ def _existing(path: Path, flag: str) -> Path:
 
 
 def _source(key: str, source: str) -> str:
+    check_is_local(key, source)
     if source in (names := preset_names(key)):
         return source
     path = _existing(Path(source), f"--{key}, which may also be {' or '.join(names)}," if names else f"--{key}")
@@ -94,6 +99,7 @@ def _source(key: str, source: str) -> str:
 def _templates(templates: str, dataset: str) -> str:
     if templates in (names := [*SETS, *preset_names("templates")]):
         return templates
+    check_is_local("templates", templates)
     file, key = split_key(templates)
     path = _existing(Path(file), f"--templates, which may also be {' or '.join(names)},")
     read_templates(path, key, dataset)
@@ -104,7 +110,8 @@ def _first_commit(folder: Path, files: list[str]) -> None:
     """`dvc exp` needs a commit to start from, even where git does not know the user yet."""
 
     def git(*arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+        command = ["git", *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False)
         if check and done.returncode:
             raise ColdshotError(f"The project's files are in {folder}, but git failed: {done.stderr.strip()}")
         return done.stdout.strip()

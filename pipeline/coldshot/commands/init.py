@@ -1,6 +1,8 @@
 """`coldshot init`."""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +14,11 @@ from coldshot.errors import plain_errors
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the project.")],
     images: Annotated[
-        Path, typer.Option(help="A folder (splits, class folders, or flat and unlabelled), Parquet, or a split JSON.")
+        str,
+        typer.Option(
+            help="A folder (splits, class folders, or flat and unlabelled), a CSV of paths, Parquet files, tar shards "
+            "or CoOp's split JSON: a path, a quoted glob or brace range, or a URL."
+        ),
     ],
     classes: Annotated[
         str | None,
@@ -31,6 +37,10 @@ def init(
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     name: Annotated[str, typer.Option(help="The dataset's name in params.yaml and under results/.")] = "main",
     unlabelled: Annotated[bool, typer.Option("--unlabelled", help="The subfolders are not classes.")] = False,
+    holdout: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Without a train split, take N images of each class as shots, unscored."),
+    ] = None,
 ) -> None:
     """Make a project, with git and DVC, for your own images."""
     from coldshot.scaffold import init_project
@@ -44,5 +54,7 @@ def init(
             templates=templates,
             model=model,
             labelled=not unlabelled,
+            holdout=holdout,
         )
-    print(f"Made a project in {folder}. Next:\n\n  cd {shlex.quote(str(folder))}\n  dvc repro\n  coldshot results")
+    quoted = subprocess.list2cmdline([folder]) if os.name == "nt" else shlex.quote(str(folder))
+    print(f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  dvc repro\n  coldshot results")

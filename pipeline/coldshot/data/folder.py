@@ -80,16 +80,12 @@ class ListedFolder(Folder):
         self._listing = listing
         self._written = list(dict.fromkeys(image.path for image in listing.images))
         super().__init__(listing.file, [listing.find(path) for path in self._written])
-
-    def fingerprint(self) -> str:
-        fingerprint = super().fingerprint()
         if self._files and not any(map(is_found, self._files)):
             first = self._files[0]
             raise AbsentError(
                 f"None of the {len(self._files):,} images in {self._listing.file} is there. The first should be at "
                 f"{public(str(first.location))}{f' ({first.problem})' if first.problem else ''}."
             )
-        return fingerprint
 
     def entries(self) -> list[Entry]:
         files = dict(zip(self._written, self._hashed, strict=True))

@@ -44,7 +44,7 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
 
     # The subfolders of unlabelled/ are no classes, unless the user chose that split as any other.
     bare = [name for name in scored if name.lower() in UNLABELLED and name != asked]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for entry in entries:
         label = entry.label if labelled and entry.split not in bare else None
         calibrates = entry.split == calibrating and label is not None

@@ -14,6 +14,7 @@ _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _SECRET = re.compile(
     r"(?<=://)[^/:\s]*:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^/\s]*@|\?[^\s'\"]*=[^\s'\"]*", re.IGNORECASE
 )
+_WEB_QUERY = re.compile(r"(https?://[^?'\"]*)\?[^\s'\"]*", re.IGNORECASE)  # elsewhere, a bare ? is a glob's
 
 
 def is_url(source: str) -> bool:
@@ -30,7 +31,7 @@ def is_web(location: Path) -> bool:
 
 def public(text: str) -> str:
     """A URL, or a message that quotes one, without its password, token or query."""
-    return _SECRET.sub("", text)
+    return _WEB_QUERY.sub(r"\1", _SECRET.sub("", text))
 
 
 def stored_url(url: str) -> Path:

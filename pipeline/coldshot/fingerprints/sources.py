@@ -46,7 +46,7 @@ def of_file(before: Fingerprint, key: str, source: str, read: Callable[[Path], o
 
 def check_is_local(key: str, source: str) -> None:
     if key != "images" and is_url(source):
-        raise ColdshotError(f"`{key}` is a URL, which only `images` may be. Download the file, and give its path.")
+        raise ColdshotError(f"`{key}` is a URL, which only `images` may be. Download it, and give its path or name.")
 
 
 def of_preset(before: Fingerprint, key: str, name: str) -> Fingerprint:

@@ -1,0 +1,22 @@
+"""`coldshot upgrade`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coldshot import layout
+from coldshot.errors import plain_errors
+
+
+def upgrade(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project.")] = Path(),
+) -> None:
+    """Bring a project's pipeline up to the installed release, keeping your params and your own stages."""
+    from coldshot.params import load_params
+    from coldshot.upgrading.project import upgrade_project
+
+    with plain_errors():
+        notes = upgrade_project(folder)
+        print("\n".join([*notes, "Next: dvc repro"]) if notes else "The project is up to date.")
+        load_params(folder / layout.PARAMS)

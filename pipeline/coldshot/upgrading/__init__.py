@@ -1,0 +1,1 @@
+"""Bringing a project's copy of the pipeline up to the installed release."""
