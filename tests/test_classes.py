@@ -92,8 +92,13 @@ def test_a_table_reads_the_same_however_it_was_saved(classes, text):
     assert classes("007 NA", text, ".csv") == [("007", "no, null"), ("NA", "café {50%}")]
 
 
-def test_one_column_from_a_spreadsheet_is_a_list(classes):
-    assert classes("", 'Name\r\n"cat, big"\r\ndog\r\n', ".csv") == [("cat, big", "cat, big"), ("dog", "dog")]
+@pytest.mark.parametrize("above", ["", "Name\r\n", "My list\n\nClass name\n", "sep=;\nname;\n", "# From Ann\nlabel\n"])
+def test_one_column_from_a_spreadsheet_is_a_list(classes, above):
+    assert classes("", above + '"cat, big"\r\nlabel\r\n', ".csv") == [("cat, big", "cat, big"), ("label", "label")]
+
+
+def test_a_list_copied_with_its_code_fence(classes):
+    assert classes("", "```text\ncat\n```\n") == [("cat", "cat")]
 
 
 words = st.text(st.characters(categories=["L", "N", "P", "Sm"], max_codepoint=0x17F), min_size=1, max_size=8)
@@ -123,6 +128,8 @@ def test_any_table_that_a_csv_writer_saves_comes_back(classes, table, delimiter)
         ("", 'id,name\n1,"cat\n2,dog', ".csv", "stray quotation mark"),
         ("", "id,name,wnid\n1,a,123", ".csv", "the wnid '123'"),
         ("", "id,label\na,cat\nb,", ".csv", "needs the column `name`"),
+        ("", "My list\nname\ncat", ".csv", "Line 2 .* may be its header"),
+        ("", 'owl\n"cat\ndog', ".csv", "stray quotation mark"),
         ("", "a,cat\nb,dog", ".csv", "needs a header"),
         ("0 1", "0,cat\n1,dog", ".txt", "needs a header"),
         ("", '["cat", "dog"]', ".json", "one name a line"),

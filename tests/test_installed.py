@@ -69,7 +69,7 @@ def test_an_installed_coldshot_makes_and_runs_a_project(origin, wheel, repositor
     code = "import coldshot, sys; print(coldshot.__file__, *sys.path, sep='\\n')"
     package, *path = map(Path, user.run("python", "-c", code, cwd=tmp_path).output.splitlines())
     assert package.is_relative_to(user.venv)
-    assert [folder for folder in path if (folder / "coldshot").is_dir()] == [package.parents[1]]
+    assert [folder for folder in path if (folder / "coldshot/__init__.py").exists()] == [package.parents[1]]
 
     write_images(tmp_path / "images", *(f"{label}/{n}.png" for label in ("cat", "dog") for n in range(3)))
     user.init("--images", "images", "--holdout", 1, "--templates", "small", "--model", tiny_model("siglip2"))

@@ -20,6 +20,19 @@ def test_a_name_stays_text(name, slot):
     assert fill(f"100% {{real}} {slot}, a {slot}.", name) == f"100% {{real}} {name}, a {name}."
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.txt", "\ufeffa  {}, outdoors \r\n\r\nun cafe\u0301 {c}"),
+        ("t.CSV", 'Template\r\n"a {}, outdoors"\r\nun café {c}\r\n'),
+        ("t.json", '```json\n["a {}, outdoors", "un café {c}"]\n```'),
+    ],
+)
+def test_templates_read_the_same_however_they_were_saved(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_templates(tmp_path / name) == ["a {}, outdoors", "un café {c}"]
+
+
 def test_clip_benchmarks_json(tmp_path):
     (path := tmp_path / "all.json").write_text(json.dumps({"pets": ["a pet {c}"], "imagenet1k": ["a {c}"]}))
     assert read_templates(path, dataset="pets") == read_templates(path, "pets") == ["a pet {c}"]

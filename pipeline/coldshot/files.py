@@ -18,9 +18,12 @@ def read_text(path: Path) -> str:
     if (path.stat().st_size or 0) > MAX_TEXT_BYTES:
         raise ColdshotError(f"{path} is larger than {MAX_TEXT_BYTES >> 20} MB, the limit for a text file.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise ColdshotError(f"{path} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
+    # As copied from a chat. The fence's first line stays, empty, so that messages count lines as an editor does.
+    fenced = text.startswith("```") and text.rstrip().endswith("\n```")
+    return text[text.index("\n") : text.rindex("```")] if fenced else text
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,5 @@
 """Reading a user's class file: one name a line, or a table."""
 
-import csv
 import re
 import unicodedata
 from collections import Counter
@@ -10,12 +9,22 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from coldshot.data.names import WNID
-from coldshot.data.user_table import DELIMITERS, HEADER_WITHIN_ROWS, Row, csv_errors, find_table, split_rows, tidy
+from coldshot.data.user_table import (
+    DELIMITERS,
+    HEADER_WITHIN_ROWS,
+    Row,
+    csv_errors,
+    find_table,
+    one_column,
+    split_rows,
+    tidy,
+)
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text
 
 MAX_CLASSES = 100_000
 COLUMNS = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
+HEADINGS = ("name", "class", "label", "classname", "names", "classes", "labels")
 
 
 class ListedClass(TypedDict):
@@ -74,8 +83,7 @@ def _list(path: Path, text: str) -> list[ListedClass]:
             all(sum(bool(cell.strip()) for cell in row) > 1 for row in split_rows("\n".join(lines), delimiter))
             for delimiter in DELIMITERS
         )
-        lines = [",".join(row).strip(DELIMITERS + " ") for row in csv.reader(lines)]
-        lines = lines[1:] if lines and tidy(lines[0]).lower() in ("name", "class", "label", "class name") else lines
+        lines = lines if is_table else one_column(path, text, HEADINGS)
     if lines and is_table:
         raise ColdshotError(f"{path} looks like a table, so it needs a header with the columns `id` and `name`.")
     if path.suffix.lower() in (".json", ".yaml", ".yml"):

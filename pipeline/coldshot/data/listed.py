@@ -41,7 +41,7 @@ class Listing(NamedTuple):
         if not is_remote(location) and not path.isascii():  # accents are typed in one way, and stored in either
             spellings = (self.root / unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
             location = next(filter(os.path.exists, (location, *spellings)), location)
-        return File(path, location)
+        return File(unicodedata.normalize("NFC", path), location)
 
 
 def find_listing(path: Path) -> Listing | None:

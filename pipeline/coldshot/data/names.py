@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 WNID = re.compile(r"n\d{8}")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]\d+)?")
 _LETTER = r"(?=[^\W\d_])"
 _PREFIX = re.compile(rf"^(?:n\d{{8}}[-_ ]+|\d+\.\s*){_LETTER}")
 _COUNTER = re.compile(rf"^\d+[-_ ]+{_LETTER}")

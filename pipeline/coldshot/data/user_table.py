@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,6 +64,22 @@ def find_table(
     if twice := [column for column in columns.values() if header.count(column) > 1]:
         raise ColdshotError(f"The header of {path} has more than one `{twice[0]}` column.")
     return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
+
+
+def one_column(path: Path, text: str, headings: Collection[str]) -> list[str]:
+    """The filled cells of a spreadsheet's only column, below its heading if it has one."""
+    reader, cells = csv.reader(io.StringIO(text)), []
+    for row in reader:
+        check_one_line(f"Line {reader.line_num} of {path}", row)
+        cells.append(tidy(",".join(row).strip(DELIMITERS + " ")))
+    for place, cell in enumerate(cells[:HEADER_WITHIN_ROWS]):
+        # Further down, such a word is a heading only below a gap or a remark: a class may be called "label".
+        is_apart = not place or not cells[place - 1] or cells[place - 1].startswith(("#", "sep="))
+        if is_apart and column_of(cell, dict.fromkeys(headings, "heading")):
+            return list(filter(None, cells[place + 1 :]))
+        if cell.lower() == next(iter(headings)):
+            raise ColdshotError(f"Line {place + 1} of {path} may be its header. Leave a blank row below a title.")
+    return list(filter(None, cells))
 
 
 def check_one_line(where: str, cells: Iterable[str]) -> None:

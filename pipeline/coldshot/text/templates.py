@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from coldshot.console import say
+from coldshot.data.user_table import csv_errors, one_column, tidy
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_json, read_text
 
 SETS = {name: Path(__file__).with_name("sets") / f"{name}.txt" for name in ("general", "small")}
 SLOT = re.compile(r"\{(?:c|label)?\}")
+HEADINGS = ("template", "templates", "prompt", "prompts")
 # CLIP_benchmark, too, uses this list for a dataset that has none of its own.
 GENERAL_KEY = "imagenet1k"
 
@@ -27,6 +29,9 @@ def split_key(source: str) -> tuple[str, str | None]:
 
 def read_templates(path: Path, key: str | None = None, dataset: str = "") -> list[str]:
     """The templates in a file: one a line, a JSON list, or CLIP_benchmark's JSON with a list for each dataset."""
+    if path.suffix.lower() == ".csv":
+        with csv_errors(path):
+            return check_templates(one_column(path, read_text(path), HEADINGS), str(path))
     if path.suffix.lower() != ".json":
         return check_templates(read_text(path).split("\n"), str(path))
     content = read_json(path)
@@ -46,7 +51,7 @@ def read_templates(path: Path, key: str | None = None, dataset: str = "") -> lis
 def check_templates(lines: Iterable[str], where: str) -> list[str]:
     templates = []
     for number, line in enumerate(lines, 1):
-        if template := " ".join(line.split()):
+        if template := tidy(line):
             if not SLOT.search(template):
                 raise ColdshotError(
                     f"Template {number} of {where}, {template!r}, has no place for the class name. "
