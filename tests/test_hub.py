@@ -86,6 +86,15 @@ def test_a_moving_branch_is_followed_and_a_revision_holds_it(project, hub, tmp_p
     assert project.repro(HF_HUB_CACHE=empty).work("prompt") == (3, 3)
 
 
+def test_no_network_is_one_message(project, hub):
+    hub.shutdown()
+    hub.server_close()
+    project.set("model.name", "acme/tiny")
+    run = project.repro(fails=True)
+    assert "Check the name and the network" in run.output
+    assert run.stages == {"inputs"}
+
+
 def test_an_unknown_name_is_one_message(project, hub):
     project.set("model.name", "acme/tyni")
     assert "acme/tyni is not a folder, and could not be fetched" in project.repro(fails=True).output

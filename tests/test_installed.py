@@ -63,24 +63,23 @@ class Installed(Project):
         return super().run(*command, *arguments, PATH=path, PYTHONPATH="", **options)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_coldshot_makes_and_runs_a_project(origin, wheel, repository, tmp_path, tiny_model):
+@pytest.mark.parametrize(("origin", "labels"), [("wheel", ["cat", "dog"]), ("git", ["cat"])])
+def test_an_installed_coldshot_makes_and_runs_a_project(origin, labels, wheel, repository, tmp_path, tiny_model):
     user = Installed(tmp_path, wheel if origin == "wheel" else f"git+{repository.root.as_uri()}")
     code = "import coldshot, sys; print(coldshot.__file__, *sys.path, sep='\\n')"
     package, *path = map(Path, user.run("python", "-c", code, cwd=tmp_path).output.splitlines())
     assert package.is_relative_to(user.venv)
     assert [folder for folder in path if (folder / "coldshot/__init__.py").exists()] == [package.parents[1]]
 
-    write_images(tmp_path / "images", *(f"{label}/{n}.png" for label in ("cat", "dog") for n in range(3)))
+    write_images(tmp_path / "images", *(f"{label}/{n}.png" for label in labels for n in range(3)))
     user.init("--images", "images", "--holdout", 1, "--templates", "small", "--model", tiny_model("siglip2"))
     for file in [CHECKOUT / "dvc.yaml", *CHECKOUT.glob("stages/*.py"), *CHECKOUT.glob("plots/*")]:
         assert (user.root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
     user.set("model.precision", "exact")
-    user.set("fewshot.shots", [1] if origin == "wheel" else [])
-    user.set("fewshot.steps", 1)
+    user.set("fewshot.steps", 1)  # and there are fewer images than shots
     user.repro()
-    assert sorted(row["label"] for row in user.table()) == ["cat", "cat", "dog", "dog"]
-    assert ("clip_adapter" in user.metrics()["methods"]) == (origin == "wheel")
+    assert sorted(row["label"] for row in user.table()) == sorted(labels * 2)
+    assert "clip_adapter" in user.metrics()["methods"] or len(labels) == 1
 
 
 def test_the_wheel_has_one_top_level_name_and_every_file_of_the_package(wheel, repository):

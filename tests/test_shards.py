@@ -40,6 +40,7 @@ def test_one_image_is_a_dataset(tmp_path):
     [path, _] = write_images(tmp_path, "cat/a.png", "cat/b.png")
     assert scored(path) == {"a.png": None}
     assert dict(opened(path).read([hash_file(path)])) == {hash_file(path): path.read_bytes()}
+    assert scored(path.as_uri()) == {"a.png": None}
     assert scored(tmp_path / "*/a.*") == {"cat/a.png": "cat"}
 
 

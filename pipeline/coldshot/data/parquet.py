@@ -13,7 +13,7 @@ from coldshot.data.class_file import check_label_count
 from coldshot.data.names import label_text
 from coldshot.data.shards import Shards
 from coldshot.data.source import MAX_FILE_BYTES, TOO_LARGE, Entry, File
-from coldshot.data.urls import is_remote, public
+from coldshot.data.urls import is_remote
 from coldshot.errors import ColdshotError, some
 from coldshot.hashing import hash_bytes
 
@@ -78,7 +78,9 @@ def _open(file: File) -> Iterator[pq.ParquetFile]:
             with pq.ParquetFile(source, buffer_size=remote.BLOCK_BYTES, pre_buffer=False) as parquet:
                 yield parquet
         except (pa.ArrowException, OSError) as error:
-            raise ColdshotError(public(f"{file.location} cannot be read as Parquet: {error}")) from None
+            if is_remote(file.location) and not isinstance(error, pa.ArrowException):
+                raise  # the network's
+            raise ColdshotError(f"{file.location} cannot be read as Parquet: {error}") from None
 
 
 def _layout(file: File, schema: pa.Schema) -> tuple[dict[str, str], list[str]]:

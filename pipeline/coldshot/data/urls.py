@@ -46,9 +46,13 @@ def stored_url(url: str) -> Path:
 
 def at_url(url: str) -> Path:
     """A UPath, which has Path's methods."""
+    scheme, rest = url.split("://", 1)
+    if scheme.lower() == "file":
+        from urllib.request import url2pathname
+
+        return Path(url2pathname(rest))
     from upath import UPath
 
-    scheme, rest = url.split("://", 1)
     options: dict[str, Any] = {}
     if scheme.lower() in ("http", "https"):
         from aiohttp import ClientTimeout
@@ -74,6 +78,6 @@ def reaching(location: Path) -> Iterator[None]:
         cause = error.__cause__ or error  # fsspec reports any failure of a web server as a missing file
         mend = "Check the URL, the network and your credentials."
         if isinstance(error, ImportError):
-            cause, mend = error, "For S3, install coldshot[s3]."
+            cause, mend = error, "Install coldshot[s3]." if str(location).startswith("s3") else "Install its package."
         reason = "it does not exist" if isinstance(cause, FileNotFoundError) else str(cause) or type(cause).__name__
         raise AbsentError(public(f"{location} cannot be read ({reason.strip().splitlines()[0]}). {mend}")) from None
