@@ -76,10 +76,12 @@ def test_an_installed_coldshot_makes_and_runs_a_project(origin, labels, wheel, r
     for file in [CHECKOUT / "dvc.yaml", *CHECKOUT.glob("stages/*.py"), *CHECKOUT.glob("plots/*")]:
         assert (user.root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
     user.set("model.precision", "exact")
-    user.set("fewshot.steps", 1)  # and there are fewer images than shots
+    user.set("fewshot.shots", [16] if origin == "wheel" else [])  # more than there are images
+    user.set("fewshot.seeds", [0])
+    user.set("fewshot.steps", 1)
     user.repro()
     assert sorted(row["label"] for row in user.table()) == sorted(labels * 2)
-    assert "clip_adapter" in user.metrics()["methods"] or len(labels) == 1
+    assert ("clip_adapter" in user.metrics()["methods"]) == (origin == "wheel")
 
 
 def test_the_wheel_has_one_top_level_name_and_every_file_of_the_package(wheel, repository):

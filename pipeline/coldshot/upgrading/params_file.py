@@ -60,7 +60,8 @@ def _blocks(block: Any, model: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any
         return
     yield keys, block, model
     for key, value in model.items():
-        if isinstance(value, dict) and isinstance(block.get(key), dict):
+        is_section = isinstance(value, dict) and not model[key].fa.flow_style()  # {a: 1} is one value
+        if is_section and isinstance(block.get(key), dict):
             yield from _blocks(block[key], value, (*keys, key))
 
 
