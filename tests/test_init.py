@@ -14,6 +14,7 @@ CHECKOUT = Path(__file__).parents[1]
 def user(tmp_path):
     write_images(tmp_path / "my images", "cat/a.png", "dog/b.png")
     (tmp_path / "classes.txt").write_text("cat\ndog\n")
+    (tmp_path / "cats.txt").write_text("cat\n")
     (tmp_path / "prompts.json").write_text('{"pets": ["a pet {c}"], "cars": ["a {c} car"]}')
     return Project(tmp_path)
 
@@ -66,6 +67,7 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
         (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
         (["--images", "my images", "--classes", "imagnet"], "may also be imagenet or"),
         (["--images", "my images", "--hierarchy", "classes.txt"], "needs a header with the column `class`"),
+        (["--images", "my images", "--classes", "cats.txt"], "The labels 'dog' are not in the class file"),
         (["--images", "."], "inside the images' folder"),
     ],
 )
@@ -74,9 +76,7 @@ def test_a_mistake_is_named_and_leaves_nothing(user, flags, message):
     assert not user.root.exists()
 
 
-@pytest.mark.parametrize(
-    "images", ["table.csv", "shards/a-{0..1}.tar", "shards/*.tar", "shards", "my images/cat/a.png"]
-)
+@pytest.mark.parametrize("images", ["table.csv", "shards/a-{0..1}.tar", "s*/*.tar", "shards", "my images/cat/a.png"])
 def test_each_kind_of_source_is_stored_as_an_absolute_path(user, images):
     (user.home / "table.csv").write_text("path\nmy images/cat/a.png")
     for number in "01":

@@ -154,6 +154,13 @@ def test_a_refused_image_is_skipped_and_a_failing_server_stops_the_run(web, tmp_
     assert "hunter2" not in str(failure.value)
 
 
+def test_a_table_at_a_url_names_no_file_on_this_disk(web, tmp_path):
+    [own] = write_images(tmp_path, "own.png")
+    write_images(web.root, "a.png")
+    (web.root / "list.csv").write_text(f"path\n{own}\n{own.as_uri()}\na.png\n./a.png")
+    assert rows(f"{web.url}/list.csv", "problem") == [("a path on a disk, in a table at a URL",)] * 2 + [(None,)] * 2
+
+
 def test_a_teammate_who_cannot_reach_the_source_keeps_its_fingerprint(web, s3, capsys):
     def fingerprint(before, source):
         return of_file(before, "images", source, lambda at: opened(at).fingerprint())

@@ -6,8 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coldshot import layout
+from coldshot.data.class_file import read_class_file
+from coldshot.data.classes import build_classes
 from coldshot.data.datasets import open_source
 from coldshot.data.finding import split_pattern
+from coldshot.data.folder import Folder
+from coldshot.data.manifest import label_table
+from coldshot.data.source import Source
 from coldshot.data.urls import is_url, stored_url
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text, write_json
@@ -45,8 +50,13 @@ def init_project(
     params = round_trip().load(read_text(origin / layout.PARAMS))
     _, dataset = params["datasets"].popitem()
     params["datasets"][name] = dataset
-    dataset.update(images=_images(str(images), folder), labelled=labelled, holdout=holdout)
+    stored, opened = _images(str(images), folder)
+    dataset.update(images=stored, labelled=labelled, holdout=holdout)
     dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=None)
+    if labelled and isinstance(opened, Folder) and dataset["classes"] not in (None, *preset_names("classes")):
+        # A run would tell too, but only after it has read every image and fetched the model.
+        labels = label_table(opened.labels_at_sight(), opened.label_names())
+        build_classes(labels, read_class_file(Path(dataset["classes"])))
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
@@ -67,16 +77,14 @@ def init_project(
         _first_commit(folder, [*written, *APPENDED])
 
 
-def _images(images: str, project: Path) -> str:
+def _images(images: str, project: Path) -> tuple[str, Source]:
     if is_url(images):
-        open_source(stored_url(images))
-        return images
+        return images, open_source(stored_url(images))
     root, pattern = split_pattern(Path(images).expanduser())
     root = _existing(root, "The folder of --images" if pattern else "--images")
-    open_source(root / pattern)
     if project.resolve().is_relative_to(root.resolve()) and (not pattern or "**" in pattern):
         raise ColdshotError(f"{project} is inside the images' folder. Put the project beside it.")
-    return str(root / pattern)
+    return str(root / pattern), open_source(root / pattern)
 
 
 def _existing(path: Path, flag: str) -> Path:

@@ -28,7 +28,7 @@ def build_classes(labels: pa.Table, listed: Sequence[ListedClass] | None) -> pa.
     if strays := [label for label in given if label not in ids]:
         raise ColdshotError(
             f"The labels {some(strays)} are not in the class file. Add them, or give {USE_A_TABLE}. "
-            "If the subfolders are not classes, set the dataset's `labelled` to false."
+            "If the subfolders are not classes, set the dataset's `labelled` to false, as --unlabelled does."
         )
     if wnids := [entry["name"] for entry in classes if WNID.fullmatch(entry["name"])]:
         raise ColdshotError(f"The class names {some(wnids)} are WordNet ids, not words. Give {USE_A_TABLE}.")

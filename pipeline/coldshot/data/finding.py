@@ -55,7 +55,7 @@ def _walk(folder: Path, prefix: str, depth: int | None, above: frozenset[Path]) 
 def split_pattern(location: Path) -> tuple[Path, str]:
     """The folder before a glob or a brace range, and the pattern. A path that exists is no pattern."""
     root, parts = location, list[str]()
-    while _is_pattern("/".join(root.parts[1:])) and (is_remote(root) or not os.path.lexists(root)):
+    while _is_pattern("/".join(root.parts[bool(root.anchor) :])) and (is_remote(root) or not os.path.lexists(root)):
         root, parts = root.parent, [root.name, *parts]
     return root, "/".join(parts)
 

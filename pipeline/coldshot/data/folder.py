@@ -11,7 +11,7 @@ from coldshot.data import remote
 from coldshot.data.finding import is_found
 from coldshot.data.listed import Listing
 from coldshot.data.source import MAX_FILE_BYTES, TOO_LARGE, AbsentError, Entry, File
-from coldshot.data.splits import split_kind
+from coldshot.data.splits import UNLABELLED, split_kind
 from coldshot.data.urls import is_remote, public
 from coldshot.hashing import FileMemory, hash_bytes, hash_file, hash_json
 
@@ -37,6 +37,11 @@ class Folder:
 
     def label_names(self) -> dict[str, str]:
         return {}
+
+    def labels_at_sight(self) -> set[str]:
+        """The labels, as far as they show without reading the images."""
+        named = by_folders([Entry(file.path, "unread") for file in self._found if has_image_ending(file.path)])
+        return {entry.label for entry in named if entry.label and entry.split.lower() not in UNLABELLED}
 
     def read(self, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
         left = set(wanted)
@@ -97,6 +102,9 @@ class ListedFolder(Folder):
 
     def label_names(self) -> dict[str, str]:
         return self._listing.names
+
+    def labels_at_sight(self) -> set[str]:
+        return {image.label for image in self._listing.images if image.label}
 
     def _listed(self) -> Sequence[object]:
         places = {path: place for place, path in enumerate(self._written)}  # a signed URL changes, its image does not

@@ -33,10 +33,10 @@ class Listing(NamedTuple):
     names: dict[str, str]  # by label
 
     def find(self, path: str) -> File:
+        if is_remote(self.root) and (PureWindowsPath(path).anchor or path.lower().startswith(("file:", "local:"))):
+            return File(path, self.root, problem="a path on a disk, in a table at a URL")
         if is_url(path):
             return File(public(path), at_url(path))
-        if is_remote(self.root) and PureWindowsPath(path).anchor:
-            return File(path, self.root, problem="a path on a disk, in a table at a URL")
         location = child(self.root, path)
         if not is_remote(location) and not path.isascii():  # accents are typed in one way, and stored in either
             spellings = (self.root / unicodedata.normalize(form, path) for form in ("NFC", "NFD"))

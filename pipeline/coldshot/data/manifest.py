@@ -57,8 +57,12 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
     say(_summary(rows, bool(count)))
     if misread := [label for label in found if label.lower() in UNLABELLED]:
         say(f"{misread[0]!r} counts as a class. If it is none, move the classes' folders into train/, beside it.")
-    labels = [{"label": label, "name": names.get(label)} for label in sorted(found)]
-    return pa.Table.from_pylist(rows, MANIFEST), pa.Table.from_pylist(labels, LABELS)
+    return pa.Table.from_pylist(rows, MANIFEST), label_table(found, names)
+
+
+def label_table(found: set[str], names: Mapping[str, str]) -> pa.Table:
+    labels = [{"label": label, "name": names.get(label)} for label in sorted(found | names.keys())]
+    return pa.Table.from_pylist(labels, LABELS)
 
 
 def _problems(entries: Sequence[Entry]) -> str:
