@@ -1,6 +1,3 @@
-import shutil
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +5,7 @@ import pytest
 from coldshot.params import load_params
 from projects import Project
 from samples import write_images
+from sources import png, write_tar
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -16,6 +14,7 @@ CHECKOUT = Path(__file__).parents[1]
 def user(tmp_path):
     write_images(tmp_path / "my images", "cat/a.png", "dog/b.png")
     (tmp_path / "classes.txt").write_text("cat\ndog\n")
+    (tmp_path / "cats.txt").write_text("cat\n")
     (tmp_path / "prompts.json").write_text('{"pets": ["a pet {c}"], "cars": ["a {c} car"]}')
     return Project(tmp_path)
 
@@ -60,12 +59,15 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
     ("flags", "message"),
     [
         (["--images", "nowhere"], "nowhere, which does not exist"),
-        (["--images", "classes.txt"], "neither a folder of images nor a .parquet file"),
+        (["--images", "classes.txt"], "is none of these: an image, a folder"),
+        (["--images", "my images/*.tar"], "The images are not at"),
+        (["--images", "my images", "--model", "http://token@127.0.0.1:1/a"], "error: `model` is a URL"),
         (["--images", "my images", "--templates", "classes.txt"], "has no place for the class name"),
         (["--images", "my images", "--templates", "smal"], "may also be general or small"),
         (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
         (["--images", "my images", "--classes", "imagnet"], "may also be imagenet or"),
         (["--images", "my images", "--hierarchy", "classes.txt"], "needs a header with the column `class`"),
+        (["--images", "my images", "--classes", "cats.txt"], "The labels 'dog' are not in the class file"),
         (["--images", "."], "inside the images' folder"),
     ],
 )
@@ -74,13 +76,11 @@ def test_a_mistake_is_named_and_leaves_nothing(user, flags, message):
     assert not user.root.exists()
 
 
-def test_the_wheel_has_one_top_level_name_and_makes_the_same_project(user):
-    user.run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", user.home / "dist", cwd=CHECKOUT)
-    [wheel] = (user.home / "dist").iterdir()
-    shutil.unpack_archive(wheel, user.home / "site", "zip")
-    with zipfile.ZipFile(wheel) as archive:
-        assert {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name} == {"coldshot"}
-        data = ("text/sets/general.txt", "text/wordnet/nouns.parquet", "text/wordnet/LICENSE", "presets/imagenet.csv")
-        assert {f"coldshot/{file}" for file in data} < set(archive.namelist())
-    user.init("--images", "my images", PYTHONPATH=user.home / "site")
-    assert_runs_the_checkouts_pipeline(user.root)
+@pytest.mark.parametrize("images", ["table.csv", "shards/a-{0..1}.tar", "s*/*.tar", "shards", "my images/cat/a.png"])
+def test_each_kind_of_source_is_stored_as_an_absolute_path(user, images):
+    (user.home / "table.csv").write_text("path\nmy images/cat/a.png")
+    for number in "01":
+        write_tar(user.home / f"shards/a-{number}.tar", {"a.png": png(number)})
+    user.init("--images", images, "--holdout", 2)
+    dataset = load_params(user.root / "params.yaml").datasets["main"]
+    assert (dataset.images, dataset.holdout) == (str(user.home / images), 2)

@@ -1,19 +1,30 @@
 """Reading a user's class file: one name a line, or a table."""
 
-import csv
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sized
+from itertools import islice
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from coldshot.data.names import WNID
-from coldshot.data.user_table import DELIMITERS, Row, csv_errors, find_table, split_rows, tidy
+from coldshot.data.user_table import (
+    DELIMITERS,
+    HEADER_WITHIN_ROWS,
+    Row,
+    csv_errors,
+    find_table,
+    one_column,
+    split_rows,
+    tidy,
+)
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text
 
 MAX_CLASSES = 100_000
 COLUMNS = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
+HEADINGS = ("name", "class", "label", "classname", "names", "classes", "labels")
 
 
 class ListedClass(TypedDict):
@@ -22,8 +33,16 @@ class ListedClass(TypedDict):
     wnid: NotRequired[str]
 
 
+def check_label_count(labels: Sized, where: object) -> None:
+    if len(labels) > MAX_CLASSES:
+        raise ColdshotError(f"{where} has more than {MAX_CLASSES:,} labels, which is the limit on classes.")
+
+
 def read_class_file(path: Path) -> list[ListedClass]:
     text = unicodedata.normalize("NFC", read_text(path))
+    # Counted before they are parsed, which takes a hundred times the memory.
+    if any(islice(re.finditer(r"[^\s,;|].*", text), MAX_CLASSES + HEADER_WITHIN_ROWS, None)):
+        raise ColdshotError(f"{path} lists more than {MAX_CLASSES:,} classes, which is the limit.")
     with csv_errors(path):
         rows = find_table(path, text, COLUMNS, lambda header: "name" in header and bool({"id", "wnid"} & header))
         if rows is None and find_table(path, text, COLUMNS, lambda header: "id" in header and len(header) > 1):
@@ -64,8 +83,7 @@ def _list(path: Path, text: str) -> list[ListedClass]:
             all(sum(bool(cell.strip()) for cell in row) > 1 for row in split_rows("\n".join(lines), delimiter))
             for delimiter in DELIMITERS
         )
-        lines = [",".join(row).strip(DELIMITERS + " ") for row in csv.reader(lines)]
-        lines = lines[1:] if lines and tidy(lines[0]).lower() in ("name", "class", "label", "class name") else lines
+        lines = lines if is_table else one_column(path, text, HEADINGS)
     if lines and is_table:
         raise ColdshotError(f"{path} looks like a table, so it needs a header with the columns `id` and `name`.")
     if path.suffix.lower() in (".json", ".yaml", ".yml"):

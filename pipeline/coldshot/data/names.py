@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 WNID = re.compile(r"n\d{8}")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]\d+)?")
 _LETTER = r"(?=[^\W\d_])"
 _PREFIX = re.compile(rf"^(?:n\d{{8}}[-_ ]+|\d+\.\s*){_LETTER}")
 _COUNTER = re.compile(rf"^\d+[-_ ]+{_LETTER}")
@@ -33,6 +33,13 @@ def readable_names(labels: Collection[str]) -> dict[str, str]:
 def folded(name: str) -> str:
     """The form in which two spellings of one name are equal."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def label_text(value: object) -> str | None:
+    """A label that a file stores as text or as a number."""
+    if isinstance(value, float):  # pandas stores whole numbers as floats in a column with gaps
+        value = None if value != value else int(value) if value.is_integer() else value
+    return None if value is None else str(value).strip() or None
 
 
 def natural_order(label: str) -> tuple[list[str | int], str]:

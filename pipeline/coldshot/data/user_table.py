@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,9 +66,29 @@ def find_table(
     return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
 
 
-def _row(where: str, header: list[str], cells: list[str]) -> Row:
-    if any(column and "\n" in cell.strip() for column, cell in zip(header, cells, strict=False)):
+def one_column(path: Path, text: str, headings: Collection[str]) -> list[str]:
+    """The filled cells of a spreadsheet's only column, below its heading if it has one."""
+    reader, cells = csv.reader(io.StringIO(text)), []
+    for row in reader:
+        check_one_line(f"Line {reader.line_num} of {path}", row)
+        cells.append(tidy(",".join(row).strip(DELIMITERS + " ")))
+    for place, cell in enumerate(cells[:HEADER_WITHIN_ROWS]):
+        # Further down, such a word is a heading only below a gap or a remark: a class may be called "label".
+        is_apart = not place or not cells[place - 1] or cells[place - 1].startswith(("#", "sep="))
+        if is_apart and column_of(cell, dict.fromkeys(headings, "heading")):
+            return list(filter(None, cells[place + 1 :]))
+        if cell.lower() == next(iter(headings)):
+            raise ColdshotError(f"Line {place + 1} of {path} may be its header. Leave a blank row below a title.")
+    return list(filter(None, cells))
+
+
+def check_one_line(where: str, cells: Iterable[str]) -> None:
+    if any("\n" in cell.strip() for cell in cells):
         raise ColdshotError(f"{where} has a line break in a cell. Look for a stray quotation mark.")
+
+
+def _row(where: str, header: list[str], cells: list[str]) -> Row:
+    check_one_line(where, (cell for column, cell in zip(header, cells, strict=False) if column))
     padded = zip(header, [*map(tidy, cells), *[""] * len(header)], strict=False)
     extra = [tidy(cell) for cell in cells[len(header) :] if cell.strip()]
     return Row(where, {column: cell for column, cell in padded if column}, extra)
