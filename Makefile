@@ -1,26 +1,33 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-READY := .venv/.installed
+PACKAGE := .venv/.installed
+DEV := .venv/.installed-dev
 # DVC runs each stage with the first `python` on PATH.
 IN_VENV := PATH="$(BIN):$$PATH"
+INSTALL := .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
 .PHONY: run test lint install
 
-run: $(READY)
+run: $(PACKAGE)
 	$(IN_VENV) dvc repro
 	@$(IN_VENV) coldshot results
 
-test: $(READY)
+test: $(DEV)
 	$(IN_VENV) pytest -n 2 --dist loadfile $(ARGS)
 
-lint: $(READY)
+lint: $(DEV)
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
 	$(IN_VENV) mypy
 
-install: $(READY)
+install: $(DEV)
 
-$(READY): pyproject.toml constraints.txt
+$(PACKAGE): pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) .
 	touch $@
+
+$(DEV): pyproject.toml constraints.txt
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	$(INSTALL) ".[dev]"
+	touch $(PACKAGE) $@

@@ -215,7 +215,7 @@ def test_one_decode_serves_every_view_and_bad_images_shift_no_row(tiny_model, mo
     good = [encoded(picture(seed)) for seed in range(11)]
     files = [b"", *good[:5], half_a_jpeg(), *good[5:]]
     done = embed_bytes(tiny_model("clip"), files)
-    assert sorted(decoded) == sorted([*files, good[0]])  # the first is also tried before the model is loaded
+    assert sorted(decoded) == sorted(files)
     assert (done.encoded, set(done.skipped)) == (22, {hash_bytes(b""), hash_bytes(half_a_jpeg())})
     plain = Plain(tiny_model("clip"))
     close(done.block.vectors[:11], [plain.image(plain.pixels(picture(seed))) for seed in range(11)])

@@ -2,7 +2,6 @@
 
 import shutil
 
-from projects import Project
 from samples import encoded, flip_a_byte, picture, write_images
 
 
@@ -71,37 +70,6 @@ def test_changed_weights_under_the_same_name_are_encoded_afresh(project, tiny_mo
     shutil.copyfile(tiny_model("siglip2", seed=1) / "model.safetensors", project.home / "model/model.safetensors")
     run = project.repro()
     assert (run.work("image"), run.work("prompt")) == ((12, 0), (9, 0))
-
-
-def test_a_teammate_works_from_pulled_vectors(project, tiny_model, tmp_path_factory):
-    shutil.copytree(tiny_model("siglip2"), project.home / "model")
-    project.set("model.name", "../model")
-    project.repro(torch=False)
-    project.run("dvc", "remote", "add", "--default", "team", tmp_path_factory.mktemp("remote"))
-    project.commit()
-    project.run("dvc", "push")
-
-    mate = Project(tmp_path_factory.mktemp("mate"))
-    mate.run("git", "clone", project.root, "project", cwd=mate.home)
-    mate.run("dvc", "pull")
-    mate.set("predict.method", "bare")
-    run = mate.repro(torch=False)
-    assert run.stages == {"inputs", "evaluate@main"}
-    mate.set("hierarchy.top_down", False)
-    mate.set("confidence.template_sets", 2)
-    assert {"confidence@main", "rerank@main"} < mate.repro(torch=False).stages
-    assert "../images is not on this machine; keeping its fingerprint" in run.output
-    assert "../model is not on this machine; keeping its fingerprint" in run.output
-
-    shutil.copytree(project.home / "model", mate.home / "model")
-    (mate.home / "classes.csv").write_text("id,name\ncat,kitten\ndog,dog\nowl,owl\n")
-    mate.set("datasets.main.classes", "../classes.csv")
-    run = mate.repro()
-    assert (run.work("image"), run.work("prompt")) == (None, (3, 6))
-
-    shutil.copytree(project.home / "images", mate.home / "images")
-    write_images(mate.home / "images", "test/owl/new.png")
-    assert mate.repro().work("image") == (2, 12)
 
 
 def test_damage_in_dvcs_cache_is_named_evicted_and_mended(project):

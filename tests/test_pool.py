@@ -73,7 +73,7 @@ def test_work_is_published_as_it_goes_and_on_an_interrupt(tmp_path, monkeypatch)
 def test_a_damaged_segment_is_named_and_never_read(tmp_path, capsys, damage):
     pool = Pool(str(tmp_path))
     publish(pool, range(10), 768)
-    [segment] = tmp_path.rglob("*.parquet")
+    [segment] = tmp_path.rglob("*.vectors")
     publish(pool, [10], 768)
     damage(segment)
     assert held(pool, range(11), 768) == [10]
@@ -90,7 +90,7 @@ def test_a_reader_finds_rows_that_a_merge_moves_under_it(tmp_path):
     reader = pool.read(SHELF, map(key, range(15)))
     first = next(reader)
     publish(pool, [15])
-    assert len(list(tmp_path.rglob("*.parquet"))) == 1
+    assert len(list(tmp_path.rglob("*.vectors"))) == 1
     assert numbers_in([first, *reader]) == list(range(15))
 
 

@@ -1,19 +1,21 @@
 """Running a tower over many images or texts, in checked batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 
 from coldshot import settings
 from coldshot.data.decode import decode
 from coldshot.encoders.protocol import ImageTower, TextTower, Tower
 from coldshot.errors import BadImageError, ColdshotError
-from coldshot.store.segment import Block
+from coldshot.store.block import Block
 
 T = TypeVar("T")
 
@@ -27,60 +29,80 @@ class ImageJob(NamedTuple):
     keys: Mapping[str, bytes]
 
 
-Skip = Callable[[ImageJob, str], None]
+Skip = Callable[[str, str], None]  # takes the hash of an image that does not decode, and the reason
+Blocks = Generator[Block, None, None]
 
 
-class _Item(NamedTuple):
+class Item(NamedTuple):
     key: bytes
     name: str
     inputs: Any
     cut: bool = False
 
 
-def encode_texts(tower: TextTower, texts: Mapping[bytes, str]) -> Iterator[Block]:
-    def items() -> Iterator[_Item]:
-        for keys in _batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
+def encode_texts(tower: TextTower, texts: Mapping[bytes, str]) -> Blocks:
+    def items() -> Iterator[Item]:
+        for keys in batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
             ids, cut = tower.tokens.split([texts[key] for key in keys])
-            yield from map(_Item, keys, (repr(texts[key]) for key in keys), ids, cut)
+            yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut)
 
-    return _encode(tower, items())
+    return encode_items(tower, items())
 
 
-def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], skip: Skip) -> Iterator[Block]:
-    """Encode each job that decodes. The model is loaded only once one does, or a bad file would load it each run."""
+def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], skip: Skip) -> Blocks:
+    """Encode each job that decodes."""
+    if not (first := first_sound(jobs, skip)):
+        return
+    from coldshot.encoders.streams import in_order  # it imports torch
+
+    tower, workers = load(), settings.workers()
+    prepare = Preparer(tower.prepare, tower.least_side)
+    with ThreadPoolExecutor(workers) as threads:
+        rest = in_order(threads, partial(prepare, skip), jobs, tower.pace.batch + workers)
+        yield from encode_items(tower, chain(prepare(skip, *first), chain.from_iterable(rest)))
+
+
+def first_sound(jobs: Iterator[ImageJob], skip: Skip) -> tuple[ImageJob, Image] | None:
+    """The first job that decodes. The model is loaded only once one does, or a bad file would load it each run."""
     for job in jobs:
-        try:
-            decode(job.data, least_side=1)
-        except BadImageError as error:
-            skip(job, str(error))
-            continue
-        from coldshot.encoders.streams import in_order  # it imports torch
-
-        tower, workers = load(), settings.workers()
-        with ThreadPoolExecutor(workers) as threads:
-            ahead = tower.pace.batch + workers
-            prepared = in_order(threads, partial(_prepare, tower, skip), chain([job], jobs), ahead)
-            yield from _encode(tower, chain.from_iterable(prepared))
+        with _faults(job, skip):
+            return job, decode(job.data, None)
+    return None
 
 
-def _prepare(tower: ImageTower, skip: Skip, job: ImageJob) -> list[_Item]:
-    try:
-        inputs = tower.prepare(decode(job.data, tower.least_side), list(job.keys), job.sha256)
-    except BadImageError as error:
-        skip(job, str(error))
+class Preparer(NamedTuple):
+    """From a job to a tower's inputs. It holds no weights."""
+
+    prepare: Callable[[Image, Sequence[str], str], list[Any]]
+    least_side: int | None
+
+    def __call__(self, skip: Skip, job: ImageJob, whole: Image | None = None) -> list[Item]:
+        """`whole` is the picture at full size, which serves unless the decoder could have reduced it."""
+        with _faults(job, skip):
+            if not whole or (self.least_side and min(whole.size) >= 2 * self.least_side):
+                whole = decode(job.data, self.least_side)
+            inputs = self.prepare(whole, list(job.keys), job.sha256)
+            return [Item(key, job.name, one) for key, one in zip(job.keys.values(), inputs, strict=True)]
         return []
+
+
+@contextmanager
+def _faults(job: ImageJob, skip: Skip) -> Iterator[None]:
+    try:
+        yield
+    except BadImageError as error:
+        skip(job.sha256, str(error))
     except MemoryError:
         raise ColdshotError(f"Memory ran out while decoding {job.name}. Lower COLDSHOT_WORKERS.") from None
     except Exception as error:
         raise ColdshotError(f"The model's preprocessing failed on {job.name}: {error!r}") from error
-    return [_Item(key, job.name, one) for key, one in zip(job.keys.values(), inputs, strict=True)]
 
 
-def _encode(tower: Tower, items: Iterable[_Item]) -> Iterator[Block]:
+def encode_items(tower: Tower, items: Iterable[Item]) -> Blocks:
     from coldshot.encoders.streams import in_order, model_threads
 
     with model_threads(tower.pace) as threads:
-        yield from in_order(threads, _Checked(tower).block, _batched(items, tower.pace.batch), 2 * tower.pace.streams)
+        yield from in_order(threads, _Checked(tower).block, batched(items, tower.pace.batch), 2 * tower.pace.streams)
 
 
 class _Checked:
@@ -89,11 +111,11 @@ class _Checked:
     def __init__(self, tower: Tower) -> None:
         self._tower, self._most = tower, tower.pace.batch
 
-    def block(self, batch: Sequence[_Item]) -> Block:
+    def block(self, batch: Sequence[Item]) -> Block:
         cut = np.array([item.cut for item in batch])
         return Block([item.key for item in batch], self._vectors(batch), cut, self._tower.logits)
 
-    def _vectors(self, batch: Sequence[_Item]) -> NDArray[np.float32]:
+    def _vectors(self, batch: Sequence[Item]) -> NDArray[np.float32]:
         if len(batch) <= self._most:
             try:
                 vectors = self._tower.encode([item.inputs for item in batch])
@@ -103,10 +125,10 @@ class _Checked:
                 self._most = min(self._most, (len(batch) + 1) // 2)
             else:
                 return _sound(vectors, batch)
-        return np.concatenate([self._vectors(part) for part in _batched(batch, self._most)])
+        return np.concatenate([self._vectors(part) for part in batched(batch, self._most)])
 
 
-def _sound(vectors: NDArray[np.float32], batch: Sequence[_Item]) -> NDArray[np.float32]:
+def _sound(vectors: NDArray[np.float32], batch: Sequence[Item]) -> NDArray[np.float32]:
     if vectors.ndim != 2:
         raise ColdshotError(f"The model gave an array of shape {vectors.shape[1:]} for {batch[0].name}, no vector.")
     if len(faults := np.flatnonzero(~np.isfinite(vectors).all(axis=1) | ~vectors.any(axis=1))):
@@ -117,7 +139,7 @@ def _sound(vectors: NDArray[np.float32], batch: Sequence[_Item]) -> NDArray[np.f
     return vectors
 
 
-def _batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -15,11 +15,11 @@ from coldshot.encoders.fast.stack import Stack
 from coldshot.encoders.fast.text import FastTexts
 from coldshot.encoders.fast.vision import FastImages
 from coldshot.encoders.fast.weights import Weights
+from coldshot.encoders.protocol import Kind
 from coldshot.encoders.reference import ReferenceImages, ReferenceTexts
 from coldshot.encoders.tokens import Tokens
-from coldshot.store.segment import Logits
+from coldshot.store.block import Logits
 
-Kind = Literal["images", "texts"]
 Reference = ReferenceImages | ReferenceTexts
 
 LEAST_INT8_WIDTH = 256  # in a narrower tower the products are too small for int8 to pay

@@ -2,21 +2,22 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
-from coldshot import settings
 from coldshot.console import progress, say
 from coldshot.data.decode import DECODER_VERSION
-from coldshot.encoders.batches import ImageJob, encode_images, encode_texts
+from coldshot.encoders.batches import Blocks, ImageJob
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
+from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
+from coldshot.store.block import Block
 from coldshot.store.pool import Pool, Shelf
-from coldshot.store.segment import Block
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
+Refill = Callable[[Shelf, Collection[bytes]], Mapping[str, str]]
 
 
 class Embedded(NamedTuple):
@@ -30,7 +31,10 @@ class Embedded(NamedTuple):
 
 
 class PooledModel:
-    """`refill` is called when the pool lacks a vector, and may add to it before anything is encoded."""
+    """`refill` is called when the pool lacks a vector, and may add to it before anything is encoded.
+
+    It returns why images did not decode in earlier runs. With a `ray_address`, the encoding is done there.
+    """
 
     def __init__(
         self,
@@ -40,11 +44,15 @@ class PooledModel:
         *,
         device: str | None = None,
         scratch: Path | None = None,
-        refill: Callable[[], None] | None = None,
+        refill: Refill | None = None,
+        ray_address: str | None = None,
     ) -> None:
-        self._checkpoint, self._precision, self._pool = checkpoint, precision, pool
-        self._device, self._scratch, self._refill = device, scratch, refill
-        self._towers: dict[str, Any] = {}
+        self._checkpoint, self._pool = checkpoint, pool
+        self._scratch, self._refill = scratch, refill
+        self._undecodable: dict[str, str] = {}
+        self._runner = (
+            OnRay(checkpoint, precision, ray_address) if ray_address else InProcess(checkpoint, precision, device)
+        )
         self.image_shelf = Shelf(checkpoint.identity, precision, "images")
         self.text_shelf = Shelf(checkpoint.identity, precision, "texts")
 
@@ -60,7 +68,7 @@ class PooledModel:
         rows = self._look_up(self.text_shelf, by_key)
         missing = {key: by_key[key] for key in rows.missing}
         if missing:
-            self._encode(self.text_shelf, rows, encode_texts(self._tower("texts"), missing))
+            self._encode(self.text_shelf, rows, self._runner.texts(missing))
         block = rows.finish()
         if cut := [f"{text[:60]}..." for text, is_cut in zip(by_key.values(), block.cut, strict=True) if is_cut]:
             say(f"{len(cut)} of the texts passed the model's token limit, and lost their ends: {some(cut)}")
@@ -77,36 +85,34 @@ class PooledModel:
 
         skipped: dict[str, str] = {}
         encoded = 0
-        if lacking:
+        if lacking.keys() <= self._undecodable.keys():  # so a teammate needs no images for the sake of a bad one
+            skipped = {sha256: self._undecodable[sha256] for sha256 in lacking}
+        else:
             jobs = (ImageJob(sha256, names[sha256], data, lacking[sha256]) for sha256, data in read(lacking))
-            load = partial(self._tower, "images")
-            blocks = encode_images(load, jobs, lambda job, why: skipped.update({job.sha256: why}))
+            blocks = self._runner.images(jobs, len(lacking), skipped.__setitem__)
             encoded = self._encode(self.image_shelf, rows, blocks)
         unread = [s for s, wanted in lacking.items() if s not in skipped and rows.missing.keys() & wanted.values()]
         if unread:
             raise ColdshotError(f"{some(names[sha256] for sha256 in unread)} changed during this run. Run it again.")
         return Embedded(rows.finish(), encoded, skipped)
 
-    def _tower(self, kind: Literal["images", "texts"]) -> Any:
-        if kind not in self._towers:
-            from coldshot.encoders.selfcheck import load_tower  # torch takes seconds to import
-
-            self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, self._device or settings.device())
-        return self._towers[kind]
-
     def _look_up(self, shelf: Shelf, keys: Collection[bytes]) -> Gathering:
         rows = Gathering(keys, self._scratch)
         for block in self._pool.read(shelf, rows.missing):
             rows.add(block)
         if rows.missing and self._refill:
-            self._refill()
+            self._undecodable |= self._refill(shelf, rows.missing)
             for block in self._pool.read(shelf, rows.missing):
                 rows.add(block)
         return rows
 
-    def _encode(self, shelf: Shelf, rows: Gathering, blocks: Iterator[Block]) -> int:
+    def _encode(self, shelf: Shelf, rows: Gathering, blocks: Blocks) -> int:
         wanted = len(rows.missing)
-        with self._pool.writer(shelf) as publish, progress(f"Encoding {shelf.kind}", wanted) as advance:
+        with (
+            closing(blocks),
+            self._pool.writer(shelf, self._checkpoint.name) as publish,
+            progress(f"Encoding {shelf.kind}", wanted) as advance,
+        ):
             for block in blocks:
                 publish(block)
                 rows.add(block)

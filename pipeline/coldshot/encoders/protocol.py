@@ -1,14 +1,16 @@
 """What the rest of coldshot needs from a loaded model. Vectors are float32 (n, d), with their norms."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
 from coldshot.encoders.tokens import Tokens
-from coldshot.store.segment import Logits
+from coldshot.store.block import Logits
+
+Kind = Literal["images", "texts"]
 
 
 class Pace(NamedTuple):
@@ -30,8 +32,12 @@ class Tower(Protocol):
 class ImageTower(Tower, Protocol):
     least_side: int | None  # a large JPEG may be decoded at reduced size, down to this
 
-    def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Any]:
-        """The input for each view of an RGB picture, whose hash seeds the random ones. Threads share this."""
+    @property
+    def prepare(self) -> Callable[[Image, Sequence[str], str], list[Any]]:
+        """Gives the input for each view of an RGB picture, whose hash seeds the random ones.
+
+        Threads share it. It pickles without the weights, so that other processes can run it.
+        """
 
 
 class TextTower(Tower, Protocol):

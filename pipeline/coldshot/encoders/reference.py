@@ -1,6 +1,7 @@
 """The plain path: any dual encoder, run by transformers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from coldshot.encoders.protocol import Pace
 from coldshot.encoders.tokens import Ids, Tokens
 from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError, some
-from coldshot.store.segment import Logits
+from coldshot.store.block import Logits
 
 Inputs = Mapping[str, torch.Tensor]
 
@@ -52,22 +53,24 @@ class ReferenceImages(_Reference):
         super().__init__(checkpoint, device, dtype, batches=(8, 128))
         # The default backend is torchvision where that is installed, and it resizes differently.
         self.processor = load_part("AutoImageProcessor", checkpoint.name, checkpoint.folder(), backend="pil")
-
-    def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Inputs]:
-        raw = self._preprocess(image)
-        return [raw if view == View.RAW else self._perturbed(image, raw, view, sha256) for view in views]
+        self.prepare = partial(_prepare, self.processor)
 
     def encode(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
         batch = {name: torch.cat([one[name] for one in inputs]) for name in inputs[0]}
         return self._run(self.model.get_image_features, batch)
 
-    def _preprocess(self, image: Image) -> Inputs:
-        return dict(self.processor(images=[image], return_tensors="pt"))
 
-    def _perturbed(self, image: Image, raw: Inputs, view: str, sha256: str) -> Inputs:
+def _prepare(processor: Any, image: Image, views: Sequence[str], sha256: str) -> list[Inputs]:
+    def preprocess(picture: Image) -> Inputs:
+        return dict(processor(images=[picture], return_tensors="pt"))
+
+    def perturbed(view: str) -> Inputs:
         if view in MIRROR_AXES and raw["pixel_values"].ndim == 4:  # SigLIP 2 NaFlex has a list of patches instead
             return {**raw, "pixel_values": raw["pixel_values"].flip(MIRROR_AXES[view])}
-        return self._preprocess(perturb(image, view, sha256))
+        return preprocess(perturb(image, view, sha256))
+
+    raw = preprocess(image)
+    return [raw if view == View.RAW else perturbed(view) for view in views]
 
 
 class ReferenceTexts(_Reference):

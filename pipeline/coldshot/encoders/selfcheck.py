@@ -12,9 +12,9 @@ from coldshot import settings
 from coldshot.console import say
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import choose_device, describe
-from coldshot.encoders.plans import Kind, Plan, quicker_plans
+from coldshot.encoders.plans import Plan, quicker_plans
 from coldshot.encoders.probes import CHECKS, GUIDES
-from coldshot.encoders.protocol import Pace
+from coldshot.encoders.protocol import Kind, Pace
 from coldshot.encoders.streams import model_threads
 from coldshot.encoders.tokens import Tokens
 from coldshot.encoders.verdicts import Verdict

@@ -13,7 +13,8 @@ from safetensors.torch import save_file
 from coldshot import settings
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import describe
-from coldshot.encoders.plans import Kind, Plan
+from coldshot.encoders.plans import Plan
+from coldshot.encoders.protocol import Kind
 from coldshot.files import replacing
 from coldshot.hashing import hash_file, hash_json
 

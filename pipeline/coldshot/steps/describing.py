@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from coldshot.console import say
 from coldshot.data.description_file import Descriptions
-from coldshot.errors import ColdshotError, DamagedOutputError, some
+from coldshot.errors import ColdshotError, some
 from coldshot.files import write_json
 from coldshot.layout import DatasetPaths
 from coldshot.method_names import CONTROL, llm_sets
 from coldshot.params import Params
 from coldshot.report.spreadsheet import write_csv
-from coldshot.store.dvc_cache import evict, previous_output
+from coldshot.store.dvc_cache import earlier_outputs
 from coldshot.store.pool import Pool
 from coldshot.store.replies import Replies, Reply
 from coldshot.store.tables import read_table, write_table
@@ -92,16 +92,16 @@ def _subjects(classes: pa.Table, relatives: pa.Table) -> list[tuple[str, str | N
 
 
 def _refill(replies: Replies, output: Path) -> None:
-    """From the stage's previous output, which is how a teammate's pulled replies get reused."""
-    try:
-        with previous_output(output) as previous:
-            rows = read_table(previous / REPLIES_FILE).to_pylist() if previous else []
-    except DamagedOutputError:
-        evict(output)
-        raise ColdshotError(
-            f"The previous {output} was damaged in DVC's cache, and has been removed. "
-            "Run `dvc pull` to fetch its replies, or `dvc repro` to ask again."
-        ) from None
+    """From the stage's earlier outputs, which is how a teammate's pulled replies get reused."""
+    rows = []
+    for cached in earlier_outputs(output):
+        if cached.evict_damaged():
+            raise ColdshotError(
+                f"The previous {output} was damaged in DVC's cache, and has been removed. "
+                "Run `dvc pull` to fetch its replies, or `dvc repro` to ask again."
+            )
+        if cached.has(REPLIES_FILE):
+            rows += read_table(cached.files[REPLIES_FILE]).to_pylist()
     by_topic = defaultdict(list)
     for row in rows:
         by_topic[row["topic"]].append(Reply(row["topic"], row["key"], json.loads(row["content"])))
@@ -109,4 +109,4 @@ def _refill(replies: Replies, output: Path) -> None:
         held = replies.read(topic, (reply.key for reply in stored))
         for reply in stored:
             if reply.key not in held:
-                replies.write(reply)
+                replies.write(held.setdefault(reply.key, reply))

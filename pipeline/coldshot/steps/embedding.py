@@ -1,6 +1,7 @@
 """The embed stages: from the pool and the model to a self-contained store."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -69,4 +70,5 @@ def store_texts(model: PooledModel, texts: Iterable[str], output: Path, encoded_
 def stage_model(checkpoint: Checkpoint, precision: str, output: Path) -> PooledModel:
     pool = Pool()
     output.parent.mkdir(parents=True, exist_ok=True)
-    return PooledModel(checkpoint, precision, pool, scratch=output.parent, refill=lambda: refill(pool, output))
+    from_earlier, address = partial(refill, pool, output, checkpoint.name), settings.ray_address()
+    return PooledModel(checkpoint, precision, pool, scratch=output.parent, refill=from_earlier, ray_address=address)

@@ -1,51 +1,140 @@
 """The copies of stage outputs in DVC's cache. Importing DVC is slow, so only rare paths come here."""
 
+import hashlib
+import json
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from coldshot.console import say
+
+LOCK = "dvc.lock"
+# Where a merge or a rebase, under way or just done, leaves each side's dvc.lock.
+REVISIONS = ("HEAD", "MERGE_HEAD", "REBASE_HEAD", "ORIG_HEAD", "HEAD^1", "HEAD^2")
+
+
+class Cached(NamedTuple):
+    """An output, and the place in the cache of each of its files. An object may be absent."""
+
+    output: Path
+    files: dict[str, Path]
+
+    def has(self, name: str) -> bool:
+        return name in self.files and self.files[name].exists()
+
+    def evict_damaged(self) -> bool:
+        """Remove the objects that do not match their names, and tell if there was any."""
+        damaged = [file for file in self.files.values() if file.exists() and not _is_sound(file)]
+        _delete(damaged)
+        return bool(damaged)
+
+
+def earlier_outputs(output: Path) -> Iterator[Cached]:
+    """The folder that DVC deleted before this run, and then those of its name in other datasets and recent commits."""
+    seen = set()
+    with _repository() as repo:
+        for outs in _locks(repo, REVISIONS) if repo else ():
+            for path, md5 in sorted(outs.items(), key=lambda out: out[0] != output.resolve()):
+                if path.name == output.name and md5 not in seen:
+                    seen.add(md5)
+                    yield _cached(repo, path, md5)
 
 
 @contextmanager
 def previous_output(output: Path) -> Iterator[Path | None]:
     """Yield a copy of the folder that DVC deleted before this run, which dvc.lock still names, if it is cached."""
-    _, objects = _cached_files(output)
-    if not objects or not all(cached.exists() for cached in objects.values()):
+    cached = _holding(output)
+    if not cached.files or not all(map(cached.has, cached.files)):
         yield None
         return
     with TemporaryDirectory(dir=output.parent, prefix=".previous-") as folder:
-        for name, cached in objects.items():
+        for name, file in cached.files.items():
             (copy := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(cached, copy)
+            shutil.copyfile(file, copy)
         yield Path(folder)
 
 
 def evict(damaged: Path) -> None:
     """Remove the output that holds a damaged file. DVC trusts its cache, and would put a damaged object back."""
-    output, objects = _cached_files(damaged)
-    files = [file for file in output.rglob("*") if file.is_file()] if output.is_dir() else [output]
-    for file in [*files, *objects.values()]:
-        if file.exists():
-            file.chmod(file.stat().st_mode | stat.S_IWUSR)  # Windows deletes no read-only file
-        file.unlink(missing_ok=True)
-    if output.is_dir():
-        shutil.rmtree(output)
+    cached = _holding(damaged)
+    if not cached.evict_damaged():  # the damage may have been committed under its own hash
+        _delete(cached.files.values())
+    if cached.output.is_dir():
+        _delete(file for file in cached.output.rglob("*") if file.is_file())
+        shutil.rmtree(cached.output)
+    else:
+        _delete([cached.output])
 
 
-def _cached_files(path: Path) -> tuple[Path, dict[Path, Path]]:
-    """The output at or above a path, and where the cache keeps each of its files, by dvc.lock."""
+def _holding(path: Path) -> Cached:
+    """The output at or above a path, by dvc.lock."""
+    with _repository() as repo:
+        for outs in _locks(repo, ()) if repo else ():
+            for output, md5 in outs.items():
+                if path.resolve().is_relative_to(output):
+                    return _cached(repo, output, md5)
+    return Cached(path, {})
+
+
+@contextmanager
+def _repository() -> Iterator[Any]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
     try:
-        with Repo() as repo:
-            for out in repo.index.outs:
-                if path.resolve().is_relative_to(Path(out.fs_path).resolve()) and out.hash_info:
-                    listing = (out.get_obj() or ()) if out.hash_info.isdir else [((), None, out.hash_info)]
-                    objects = {Path(*parts): Path(out.cache.oid_to_path(info.value)) for parts, _, info in listing}
-                    return Path(out.fs_path), objects
+        repo = Repo()
     except DvcException:  # a stage run by hand, outside DVC
-        pass
-    return path, {}
+        yield None
+    else:
+        with repo:
+            yield repo
+
+
+def _locks(repo: Any, revisions: Iterable[str]) -> Iterator[dict[Path, str]]:
+    """Each output's hash by this folder's dvc.lock, and then by that of each revision that has another."""
+    from ruamel.yaml import YAML
+
+    texts = set()
+    for revision in (None, *revisions):
+        outs = {}
+        with suppress(Exception):  # no such revision, no git, no lock in it, or a conflict committed by mistake
+            if revision:
+                inside = Path.cwd().resolve().relative_to(Path(repo.scm.root_dir).resolve()) / LOCK
+                text = repo.scm.get_fs(repo.scm.resolve_rev(revision)).cat_file(f"/{inside.as_posix()}")
+            else:
+                text = Path(LOCK).read_bytes()
+            if text not in texts:
+                texts.add(text)
+                stages = YAML(typ="base").load(text)["stages"].values()
+                outs = {Path(out["path"]).resolve(): out["md5"] for stage in stages for out in stage.get("outs", ())}
+        yield outs
+
+
+def _cached(repo: Any, output: Path, md5: str) -> Cached:
+    def place(name: str) -> Path:
+        return Path(repo.cache.local.oid_to_path(name))
+
+    if not md5.endswith(".dir"):
+        return Cached(output, {"": place(md5)})
+    if place(md5).exists() and not _is_sound(place(md5)):
+        say(f"The list of the files of {output} was damaged in DVC's cache, and has been removed from there.")
+        _delete([place(md5)])
+    listed = json.loads(place(md5).read_bytes()) if place(md5).exists() else []
+    return Cached(output, {file["relpath"]: place(file["md5"]) for file in listed})
+
+
+def _is_sound(cached: Path) -> bool:
+    with cached.open("rb") as file:
+        md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+    return md5 == cached.parent.name + cached.stem
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in list(files):
+        if file.exists():
+            file.chmod(file.stat().st_mode | stat.S_IWUSR)  # Windows deletes no read-only file
+        file.unlink(missing_ok=True)

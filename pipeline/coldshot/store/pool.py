@@ -1,164 +1,197 @@
 """The pool: vectors and replies by content key, outside every DVC output, shared without locks.
 
-Segments appear whole and never change. One is deleted only after a merged segment with its rows has appeared,
-so a reader that finds a segment gone lists the folder again.
+Segments appear whole and never change. One is deleted only by a process that has since published each of its sound
+rows in a newer one. So no race loses a row, and a reader that finds a segment gone lists the folder again.
 """
 
-import os
 import time
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
-from fsspec.core import url_to_fs
-from fsspec.implementations.local import LocalFileSystem
+import numpy as np
 
 from coldshot import settings
 from coldshot.console import say
 from coldshot.errors import ColdshotError
-from coldshot.store import segment
-from coldshot.store.segment import Block
+from coldshot.store.block import Block, Shelf
+from coldshot.store.pool_files import PoolFiles, Spans
+from coldshot.store.segment import POOL_VERSION, Segment, Tags, is_in, pack, tags_of
+from coldshot.store.segment_v1 import SegmentV1
+
+__all__ = ["FORMATS", "MODEL_NAME", "AnySegment", "Pool", "Shelf", "is_small"]
 
 PUBLISH_EVERY_SECONDS = 5.0
 FULL_SEGMENT_BYTES = 16 * 2**20
 MERGE_AT_SEGMENTS = 16
+HEADS_AT_ONCE = 64
+BYTES_AT_ONCE = 64 * 2**20
+MOST_LISTINGS = 8  # or busy writers could keep a reader listing for ever
+MODEL_NAME = "name.txt"
 
-
-class Shelf(NamedTuple):
-    """The part of the pool for one model identity, one precision tier, and "images" or "texts"."""
-
-    model: str
-    precision: str
-    kind: str
-
-    @property
-    def folder(self) -> str:
-        return "/".join([f"v{segment.POOL_VERSION}", *self])
+AnySegment = Segment | SegmentV1
+FORMATS: dict[str, type[AnySegment]] = {f"v{POOL_VERSION}": Segment, "v1": SegmentV1}
 
 
 class Pool:
     def __init__(self, location: str | None = None) -> None:
-        self.location = location or settings.pool_location()
-        try:
-            self._fs, self._root = url_to_fs(self.location)
-        except (ImportError, ValueError) as error:
-            raise ColdshotError(f"The pool {self.location} cannot be opened: {error}") from None
+        self.files = PoolFiles(location or settings.pool_location())
+        self.damaged: list[str] = []
+        self._merges = True
 
     def read(self, shelf: Shelf, keys: Iterable[bytes]) -> Iterator[Block]:
-        """The wanted rows that the pool has, each once, from segments that pass their checksum."""
-        wanted, seen, again = set(keys), set[str](), True
-        while wanted and again:
-            again = False
-            for path in sorted(self._segments(shelf).keys() - seen):
-                seen.add(path)
-                try:
-                    block = self._load(path) if wanted and self._may_hold(path, wanted) else None
-                except FileNotFoundError:
-                    again, block = True, None
-                if block and (rows := [row for row, key in enumerate(block.keys) if key in wanted]):
-                    wanted.difference_update(block.keys)
-                    yield block.take(rows)
-            # A listing that races with a merge can miss both the old segments and the new one.
-            again = bool(wanted) and (again or bool(self._segments(shelf).keys() - seen))
+        """The wanted rows that the pool has, each once, and checked."""
+        wanted, seen = set(keys), set[AnySegment]()
+        # A listing that races with a merge can miss both the old segments and the new one.
+        for _ in range(MOST_LISTINGS):
+            if not wanted or not (unseen := [one for one in self.segments(shelf) if one not in seen]):
+                return
+            seen.update(unseen)
+            for block in self._likely_rows(shelf, unseen, np.sort(tags_of(wanted))):
+                if (found := block.claim(wanted)).keys:
+                    yield found
+                if not wanted:
+                    return
+
+    def lacking(self, shelf: Shelf, keys: Sequence[bytes]) -> set[bytes]:
+        """The keys that no segment's head names. It reads no vector."""
+        tags = tags_of(keys)
+        among = np.sort(tags)
+        held = [own[is_in(own, among)] for _, own in self.tags(self.segments(shelf)) if own is not None]
+        return {keys[row] for row in np.flatnonzero(~np.isin(tags, np.concatenate([tags[:0], *held])))}
 
     @contextmanager
-    def writer(self, shelf: Shelf) -> Iterator[Callable[[Block], None]]:
+    def writer(self, shelf: Shelf, model_name: str | None = None) -> Iterator[Callable[[Block], None]]:
         """Yield a function that adds blocks. They are published every few seconds, and on any exit."""
         pending: list[Block] = []
-        published = time.monotonic()
+        held, count, published = 0, 0, time.monotonic()
 
         def publish() -> None:
-            nonlocal published
-            if pending:
-                block = Block.join(pending)
-                pending.clear()
-                self._publish(shelf, block)
-                self._merge_small(shelf)
+            nonlocal held, count, published
+            blocks, pending[:], held = pending[:], [], 0
+            if blocks:
+                self._publish(shelf, Block.join(blocks))
+                if model_name and not count:
+                    self.files.put(f"v{POOL_VERSION}/{shelf.model}/{MODEL_NAME}", model_name.encode(errors="replace"))
+                count += 1
             published = time.monotonic()
 
         def add(block: Block) -> None:
+            nonlocal held
             pending.append(block)
-            full = sum(held.vectors.nbytes for held in pending) >= FULL_SEGMENT_BYTES
-            if full or time.monotonic() - published >= PUBLISH_EVERY_SECONDS:
+            held += block.vectors.nbytes
+            if held >= FULL_SEGMENT_BYTES or time.monotonic() - published >= PUBLISH_EVERY_SECONDS:
                 publish()
+                if count % MERGE_AT_SEGMENTS == 0:
+                    self._merge_small(shelf)
 
         try:
             yield add
         finally:
             publish()
+        if count:
+            self._merge_small(shelf)
 
-    def listing(self, folder: str) -> dict[str, int]:
-        """The path and size of each file in one of the pool's folders."""
-        self._fs.invalidate_cache(self._path(folder))
-        try:
-            return {item["name"]: item["size"] for item in self._fs.ls(self._path(folder), detail=True)}
-        except FileNotFoundError:
-            return {}
+    def segments(self, shelf: Shelf) -> list[AnySegment]:
+        return [
+            segment
+            for version, kind in FORMATS.items()
+            for path, size in self.files.listing("/".join([version, *shelf])).items()
+            if (segment := kind.named(path, size))
+        ]
 
-    def fetch(self, paths: Sequence[str]) -> dict[str, bytes]:
-        """Many small files at once, which a remote serves side by side."""
-        starts = [None] * len(paths)
-        return dict(zip(paths, self._fs.cat_ranges([*paths], starts, starts, on_error="raise"), strict=True))
+    def tags(self, segments: Sequence[AnySegment]) -> Iterator[tuple[AnySegment, Tags | None]]:
+        """The start of each key in each segment, or None if it is damaged or gone: loading it tells which."""
+        for start in range(0, len(segments), HEADS_AT_ONCE):
+            some = segments[start : start + HEADS_AT_ONCE]
+            heads = self.files.fetch_spans({s.path: [(0, s.head_bytes)] for s in some if type(s) is Segment and s.size})
+            for one in some:
+                yield one, one.tags(heads.get(one.path, b"")) if isinstance(one, Segment) else self._peek(one)
 
-    def put(self, folder: str, name: str, data: bytes) -> None:
-        """The file appears whole, or not at all."""
-        draft = self._path(f"{folder}/{name}.{uuid.uuid4().hex}.draft")
-        try:
-            self._fs.makedirs(self._path(folder), exist_ok=True)
-            with self._fs.open(draft, "wb") as file:
-                file.write(data)
-                if isinstance(self._fs, LocalFileSystem):  # on the disk before a merge deletes its sources
-                    file.flush()
-                    os.fsync(file.fileno())
-            self._fs.mv(draft, self._path(f"{folder}/{name}"))
-        except OSError as error:
-            with suppress(OSError):
-                self._fs.rm_file(draft)
-            raise ColdshotError(
-                f"The pool {self.location} cannot be written: {error}. Mend that, or set COLDSHOT_POOL."
-            ) from None
+    def load(self, shelf: Shelf, segment: AnySegment) -> Block | None:
+        """All its sound rows, if it is still there. A damaged one is named, and replaced by a segment of those."""
+        if (data := self.files.fetch([segment.path]).get(segment.path)) is None:
+            return None
+        block, whole = segment.unpack(data)
+        if not whole:
+            self.damaged.append(segment.path)
+            say(
+                f"The segment {segment.path} in the pool {self.files.name} is damaged. "
+                f"{len(block.keys) if block else 0} of its vectors are sound; any others will be encoded again."
+            )
+            with suppress(ColdshotError):  # a pool that is read-only or full still serves
+                if block:
+                    self._publish(shelf, block)
+                self.files.remove(segment.path)
+        return block
 
-    def _path(self, inside: str) -> str:
-        return f"{self._root.rstrip('/')}/{inside}"
+    def rewrite(
+        self, shelf: Shelf, segments: Iterable[AnySegment], keep: Callable[[Block], Block] | None = None
+    ) -> None:
+        """Move their rows to full segments. `keep` may drop a row only if it has kept that key before."""
+        blocks: list[Block] = []
+        sources: list[str] = []
 
-    def _segments(self, shelf: Shelf) -> dict[str, int]:
-        listing = self.listing(shelf.folder)
-        return {path: size for path, size in listing.items() if segment.NAME.fullmatch(path.split("/")[-1])}
+        def flush() -> None:
+            if blocks:
+                self._publish(shelf, Block.join(blocks))
+            for path in sources:
+                self.files.remove(path)
+            blocks.clear()
+            sources.clear()
 
-    def _may_hold(self, path: str, wanted: set[bytes]) -> bool:
-        try:
-            with self._fs.open(path, "rb") as file:
-                return not wanted.isdisjoint(segment.peek_keys(file))
-        except Exception:  # damaged, gone or out of reach: loading it tells which
-            return True
+        for segment in segments:
+            if block := self.load(shelf, segment):
+                sources.append(segment.path)
+                if (block := keep(block) if keep else block).keys:
+                    blocks.append(block)
+            if sum(held.vectors.nbytes for held in blocks) >= FULL_SEGMENT_BYTES:
+                flush()
+        flush()
 
-    def _load(self, path: str) -> Block | None:
-        data = self._fs.cat_file(path)
-        if segment.is_whole(path, data):
-            return segment.unpack(data)
-        say(f"The pool's segment {path} fails its checksum. It is set aside, and its vectors will be encoded again.")
-        with suppress(OSError):
-            self._fs.mv(path, f"{path}.damaged")
+    def _likely_rows(self, shelf: Shelf, segments: Sequence[AnySegment], among: Tags) -> Iterator[Block]:
+        """The rows whose tags are among the wanted ones, and some of their neighbours."""
+        planned: dict[Segment, Spans] = {}
+        size = 0
+        for segment, tags in self.tags(segments):
+            if tags is not None and not len(rows := np.flatnonzero(is_in(tags, among))):
+                continue
+            if tags is None or isinstance(segment, SegmentV1):
+                yield from filter(None, [self.load(shelf, segment)])
+                continue
+            planned[segment] = spans = list(segment.spans(rows, self.files.gap))
+            size += sum(stop - start for start, stop in spans)
+            if size >= BYTES_AT_ONCE:
+                yield from self._fetch(shelf, planned)
+                planned, size = {}, 0
+        yield from self._fetch(shelf, planned)
+
+    def _fetch(self, shelf: Shelf, planned: dict[Segment, Spans]) -> Iterator[Block]:
+        fetched = self.files.fetch_spans({segment.path: spans for segment, spans in planned.items()})
+        for segment in planned:
+            block, sound = segment.sound_rows(fetched.pop(segment.path, b""))
+            if block := block if sound else self.load(shelf, segment):
+                yield block
+
+    def _peek(self, segment: SegmentV1) -> Tags | None:
+        with suppress(Exception), self.files.open(segment.path) as file:
+            return segment.peek(file)
         return None
 
     def _publish(self, shelf: Shelf, block: Block) -> None:
-        self.put(shelf.folder, *segment.pack(block))
+        name, data = pack(block)
+        self.files.put("/".join([f"v{POOL_VERSION}", *shelf, name]), data)
 
     def _merge_small(self, shelf: Shelf) -> None:
         """Keep the files few: a slow machine publishes a small segment every few seconds."""
-        small = sorted((size, path) for path, size in self._segments(shelf).items() if size < FULL_SEGMENT_BYTES)
-        if len(small) < MERGE_AT_SEGMENTS:
+        if not self._merges:
             return
-        merged: dict[str, Block] = {}
-        for _, path in small:
-            with suppress(OSError):  # another writer may be merging it too
-                if block := self._load(path):
-                    merged[path] = block
-            if sum(block.vectors.nbytes for block in merged.values()) >= FULL_SEGMENT_BYTES:
-                break
-        if len(merged) > 1:
-            self._publish(shelf, Block.join(list(merged.values())))
-            for path in merged:
-                with suppress(OSError):
-                    self._fs.rm_file(path)
+        try:
+            small = [one for one in self.segments(shelf) if isinstance(one, Segment) and is_small(one)]
+            if len(small) >= MERGE_AT_SEGMENTS:
+                self.rewrite(shelf, small[: 4 * MERGE_AT_SEGMENTS])
+        except ColdshotError:  # the vectors are safe. With no right to delete, each try would add a copy
+            self._merges = False
+
+
+def is_small(segment: AnySegment) -> bool:
+    return segment.size < FULL_SEGMENT_BYTES

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from coldshot.console import say
+from coldshot.errors import ColdshotError
 from coldshot.hashing import hash_bytes
 from coldshot.store.pool import Pool
-from coldshot.store.segment import POOL_VERSION
 
+FOLDER = "v1/replies"
 NAME = re.compile(r"(?P<key>[0-9a-f]{64})-(?P<checksum>[0-9a-f]{16})\.json$")
 
 
@@ -23,28 +25,32 @@ class Reply(NamedTuple):
 
 class Replies:
     def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+        self._pool, self._files = pool, pool.files
 
     def read(self, topic: str, keys: Iterable[str] | None = None) -> dict[str, Reply]:
         """The wanted replies that the pool has, or all on the topic. Of two to one question, always the same one."""
         wanted = None if keys is None else set(keys)
-        named = {path: match for path in self._pool.listing(self._folder(topic)) if (match := NAME.search(path))}
-        paths = sorted(p for p, match in named.items() if wanted is None or match["key"] in wanted)
         found: dict[str, Reply] = {}
-        for path, data in sorted(self._pool.fetch(paths).items()):
-            if hash_bytes(data).startswith(named[path]["checksum"]):
-                found.setdefault(named[path]["key"], Reply(topic, named[path]["key"], json.loads(data)))
-            else:
-                say(f"The pool's reply {path} fails its checksum, and is not used.")
+        for key, data in self.sound(self._files.listing(f"{FOLDER}/{topic}"), wanted):
+            found.setdefault(key, Reply(topic, key, json.loads(data)))
         return found
+
+    def sound(self, paths: Iterable[str], wanted: set[str] | None = None) -> Iterator[tuple[str, bytes]]:
+        """The key and the bytes of each reply among these files. A damaged one is named and removed."""
+        named = {p: match for p in paths if (match := NAME.search(p)) and (wanted is None or match["key"] in wanted)}
+        for path, data in sorted(self._files.fetch([*named]).items()):
+            if hash_bytes(data).startswith(named[path]["checksum"]):
+                yield named[path]["key"], data
+            else:
+                self._pool.damaged.append(path)
+                say(f"The pool's reply {path} fails its checksum, and is not used.")
+                with suppress(ColdshotError):
+                    self._files.remove(path)
 
     def write(self, reply: Reply) -> None:
         data = json.dumps(reply.content).encode()
-        self._pool.put(self._folder(reply.topic), f"{reply.key}-{hash_bytes(data)[:16]}.json", data)
+        self._files.put(f"{FOLDER}/{reply.topic}/{reply.key}-{hash_bytes(data)[:16]}.json", data)
 
     def check_writable(self, topic: str) -> None:
         """Before a request is paid for."""
-        self._pool.put(self._folder(topic), "writable", b"")
-
-    def _folder(self, topic: str) -> str:
-        return f"v{POOL_VERSION}/replies/{topic}"
+        self._files.put(f"{FOLDER}/{topic}/writable", b"")

@@ -1,85 +1,102 @@
-"""The pool's unit: an immutable block of vectors, as a Parquet file named for its checksum."""
+"""The pool's unit: an immutable file of vectors. docs/formats.md gives the layout.
 
-import json
+Its head holds the start of each key, and each row has its own checksum, so a lookup reads only what it wants.
+"""
+
 import re
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import IO, NamedTuple, Self
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from coldshot.hashing import hash_bytes
-from coldshot.store.tables import read_parquet
+from coldshot.store.block import Block, Logits
+
+__all__ = ["POOL_VERSION", "Block", "Logits", "Segment", "Tags", "is_in", "pack", "tags_of"]
 
 # The pool's top folder, so that releases with different formats can share one location.
-POOL_VERSION = 1
-KEY_BYTES = 32
-NAME = re.compile(r"[0-9a-f]{16}-(?P<checksum>[0-9a-f]{64})\.parquet")
+POOL_VERSION = 2
+TAG_BYTES = 8
+NAME = re.compile(r"[0-9a-f]{16}-(?P<rows>[1-9]\d*)x(?P<width>[1-9]\d*)-(?P<checksum>[0-9a-f]{16})\.vectors")
+
+Tags = NDArray[np.uint64]
 
 
-class Logits(NamedTuple):
-    """A model's logit for a pair is scale * cosine + bias."""
-
-    scale: float
-    bias: float
+def tags_of(keys: Iterable[bytes]) -> Tags:
+    return np.frombuffer(b"".join(key[:TAG_BYTES] for key in keys), "<u8")
 
 
-@dataclass(frozen=True)
-class Block:
-    """Vectors (n, d) with their norms, their keys, and whether each one's text was cut at the token limit."""
-
-    keys: Sequence[bytes]
-    vectors: NDArray[np.float32]
-    cut: NDArray[np.bool_]
-    logits: Logits
-
-    def take(self, rows: Sequence[int]) -> "Block":
-        return Block([self.keys[row] for row in rows], self.vectors[list(rows)], self.cut[list(rows)], self.logits)
-
-    @classmethod
-    def join(cls, blocks: Sequence[Self]) -> "Block":
-        """One block with each key once."""
-        keys = [key for block in blocks for key in block.keys]
-        vectors, cut = np.concatenate([b.vectors for b in blocks]), np.concatenate([b.cut for b in blocks])
-        return cls(keys, vectors, cut, blocks[0].logits).take(list({key: row for row, key in enumerate(keys)}.values()))
+def is_in(tags: Tags, among: Tags) -> NDArray[np.bool_]:
+    """`among` is sorted. `np.isin` would sort it again for each segment."""
+    if not len(among):
+        return np.zeros(len(tags), bool)
+    return np.asarray(among.take(np.searchsorted(among, tags), mode="clip") == tags)
 
 
 def pack(block: Block) -> tuple[str, bytes]:
     """A segment's name and bytes. No two names are alike, so deleting one never removes another writer's copy."""
-    vectors = np.ascontiguousarray(block.vectors, dtype="<f4")
-    kind = pa.binary(vectors[0].nbytes)
-    table = pa.table(
-        {
-            "key": pa.array(block.keys, pa.binary(KEY_BYTES)),
-            "vector": pa.Array.from_buffers(kind, len(vectors), [None, pa.py_buffer(vectors)]),
-            "cut": block.cut,
-        },
-        metadata={"coldshot": json.dumps({"version": POOL_VERSION, "logits": block.logits._asdict()})},
-    )
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="none", use_dictionary=False, write_statistics=False)
-    data: bytes = sink.getvalue().to_pybytes()
-    return f"{uuid.uuid4().hex[-16:]}-{hash_bytes(data)}.parquet", data
+    count, width = block.vectors.shape
+    rows = np.zeros(count, _row_type(width))
+    rows["key"] = np.frombuffer(b"".join(block.keys), "V32")
+    rows["vector"], rows["cut"], rows["logits"] = block.vectors, block.cut, block.logits
+    rows["crc"] = _checksums(rows)
+    head = tags_of(block.keys).tobytes()
+    return f"{uuid.uuid4().hex[-16:]}-{count}x{width}-{hash_bytes(head)[:16]}.vectors", head + rows.tobytes()
 
 
-def is_whole(name: str, data: bytes) -> bool:
-    return name.endswith(f"-{hash_bytes(data)}.parquet")
+class Segment(NamedTuple):
+    """What a listing tells of one."""
+
+    path: str
+    size: int
+    rows: int
+    width: int
+    checksum: str
+
+    @classmethod
+    def named(cls, path: str, size: int) -> Self | None:
+        name = NAME.fullmatch(path.rpartition("/")[2])
+        return cls(path, size, int(name["rows"]), int(name["width"]), name["checksum"]) if name else None
+
+    @property
+    def head_bytes(self) -> int:
+        return TAG_BYTES * self.rows
+
+    def tags(self, head: bytes) -> Tags | None:
+        """None if the head or the file's length is wrong."""
+        whole = self.size == self.head_bytes + self.rows * _row_type(self.width).itemsize
+        return np.frombuffer(head, "<u8") if whole and hash_bytes(head).startswith(self.checksum) else None
+
+    def spans(self, rows: NDArray[np.intp], gap: int) -> Iterator[tuple[int, int]]:
+        """The ranges of bytes that hold these rows. Those within `gap` bytes of each other are joined."""
+        step = _row_type(self.width).itemsize
+        starts = self.head_bytes + rows * step
+        apart = np.diff(starts) > gap + step
+        return zip(starts[np.r_[True, apart]].tolist(), (starts[np.r_[apart, True]] + step).tolist(), strict=True)
+
+    def sound_rows(self, data: bytes) -> tuple[Block | None, bool]:
+        """Of rows laid end to end, those that pass their checksum, and whether all do."""
+        kind = _row_type(self.width)
+        rows = np.frombuffer(data, kind, len(data) // kind.itemsize)
+        rows = rows[rows["crc"] == _checksums(rows)]
+        if not len(rows):
+            return None, False
+        block = Block(rows["key"].tolist(), rows["vector"], rows["cut"] != 0, Logits(*rows["logits"][0].tolist()))
+        return block, rows.nbytes == len(data)
+
+    def unpack(self, data: bytes) -> tuple[Block | None, bool]:
+        """The sound rows of the whole file, and whether it is undamaged."""
+        block, sound = self.sound_rows(data[self.head_bytes :])
+        return block, sound and self._replace(size=len(data)).tags(data[: self.head_bytes]) is not None
 
 
-def unpack(data: bytes) -> Block:
-    table = read_parquet(pa.BufferReader(data))
-    column = table["vector"].combine_chunks()
-    width = column.type.byte_width // 4
-    vectors = np.frombuffer(column.buffers()[1], "<f4", count=len(column) * width).reshape(-1, width)
-    logits = Logits(**json.loads(table.schema.metadata[b"coldshot"])["logits"])
-    return Block(table["key"].to_pylist(), vectors, table["cut"].to_numpy(), logits)
+def _row_type(width: int) -> np.dtype[Any]:
+    return np.dtype([("key", "V32"), ("logits", "<f8", 2), ("vector", "<f4", (width,)), ("cut", "<u4"), ("crc", "<u4")])
 
 
-def peek_keys(file: IO[bytes]) -> list[bytes]:
-    """A segment's keys, unchecked, without reading its vectors."""
-    keys: list[bytes] = read_parquet(file, ["key"])["key"].to_pylist()
-    return keys
+def _checksums(rows: NDArray[Any]) -> NDArray[np.uint32]:
+    data, step = rows.view(np.uint8).data, rows.itemsize
+    return np.array([zlib.crc32(data[at : at + step - 4]) for at in range(0, len(data), step)], np.uint32)

@@ -1,6 +1,6 @@
 """An embed stage's output: a sharded Zarr v3 array, and a Parquet index that says what each row is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,13 @@ import pyarrow as pa
 import zarr
 from numpy.typing import NDArray
 from zarr.codecs import Crc32cCodec, ZstdCodec
+from zarr.core.buffer import Buffer, default_buffer_prototype
+from zarr.storage import MemoryStore
 
 from coldshot.errors import ColdshotError, DamagedOutputError
 from coldshot.hashing import hash_file, hash_json
+from coldshot.store.block import Block, Logits, Shelf
 from coldshot.store.formats import check_version
-from coldshot.store.pool import Shelf
-from coldshot.store.segment import Block, Logits
 from coldshot.store.tables import read_table, require, write_table
 
 STORE_VERSION = 1
@@ -42,28 +43,31 @@ def write_vectors(path: Path, shelf: Shelf, block: Block, columns: dict[str, Any
         compressors=[ZstdCodec(level=1), Crc32cCodec()],
         fill_value=np.nan,  # a missing shard reads as the fill value, without an error
         dimension_names=("row", "feature"),
-        attributes={"coldshot": about | {"checksum": _checksum(path, about)}},
+        attributes={"coldshot": about | {"checksum": _checksum(path / INDEX, about)}},
         overwrite=True,
     )
     for start in range(0, rows, SHARD_ROWS):  # a whole shard at a time: writers that share one lose rows
-        array[start : start + SHARD_ROWS] = block.vectors[start : start + SHARD_ROWS]
+        array[start : start + SHARD_ROWS] = block.span(start, start + SHARD_ROWS)
 
 
 class VectorStore:
-    """Reads a store, checking all that it reads."""
+    """Reads a store, checking all that it reads. `files` gives each file's place, if they are not under `path`."""
 
-    def __init__(self, path: Path) -> None:
-        require(path)
-        self._path = path
+    def __init__(self, path: Path, files: Mapping[str, Path] | None = None) -> None:
+        if files is None:
+            require(path)
+        self._path, index = path, files[INDEX] if files else path / INDEX
         try:
-            self._array = zarr.open_array(path / ARRAY, mode="r")
+            self._array = zarr.open_array(MemoryStore(_Scattered(files)) if files else path / ARRAY, mode="r")
             about: Any = self._array.attrs.asdict()["coldshot"]
             check_version(path, about["version"], STORE_VERSION)
-            if about["checksum"] != _checksum(path, about):
+            if about["checksum"] != _checksum(index, about):
                 raise ValueError("the index or the attributes fail their checksum")
-        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            if self._array.chunks != (CHUNK_ROWS, self._array.shape[1] or 1) or not np.isnan(self._array.fill_value):
+                raise ValueError("the array's description has changed")
+        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
             raise DamagedOutputError(path, error) from None
-        self.index = read_table(path / INDEX)
+        self.index = read_table(index)
         self.shelf = Shelf(about["model"], about["precision"], about["kind"])
         self.logits = Logits(about["logit_scale"], about["logit_bias"])
         if len(self.index) != self._array.shape[0]:
@@ -80,15 +84,29 @@ class VectorStore:
 
     def blocks(self) -> Iterator[Block]:
         """Every row, in order, a shard at a time."""
-        for start in range(0, len(self.index), SHARD_ROWS):
-            index = self.index.slice(start, SHARD_ROWS)
-            keys = [bytes.fromhex(key) for key in index["key"].to_pylist()]
-            yield Block(keys, self.read(start, start + SHARD_ROWS), index["cut"].to_numpy(), self.logits)
+        return map(self.shard, range(0, len(self.index), SHARD_ROWS))
+
+    def shard(self, start: int) -> Block:
+        cut = self.index["cut"][start : start + SHARD_ROWS].to_numpy()
+        return Block(self.keys(start, start + SHARD_ROWS), self.read(start, start + SHARD_ROWS), cut, self.logits)
+
+    def keys(self, start: int = 0, stop: int | None = None) -> list[bytes]:
+        return [bytes.fromhex(key) for key in self.index["key"][start:stop].to_pylist()]
 
     def require_same_model(self, other: "VectorStore") -> None:
         if self.shelf.model != other.shelf.model:
             raise ColdshotError(f"{self._path} and {other._path} come from different models. Run `dvc repro`.")
 
 
-def _checksum(path: Path, about: dict[str, Any]) -> str:
-    return hash_json([{name: value for name, value in about.items() if name != "checksum"}, hash_file(path / INDEX)])
+class _Scattered(dict[str, Buffer]):
+    """An array's files, each read from its own place when Zarr asks for it."""
+
+    def __init__(self, files: Mapping[str, Path]) -> None:
+        self._files = files
+
+    def __missing__(self, name: str) -> Buffer:
+        return default_buffer_prototype().buffer.from_bytes(self._files[f"{ARRAY}/{name}"].read_bytes())
+
+
+def _checksum(index: Path, about: dict[str, Any]) -> str:
+    return hash_json([{name: value for name, value in about.items() if name != "checksum"}, hash_file(index)])

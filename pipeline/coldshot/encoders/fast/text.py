@@ -17,7 +17,7 @@ from coldshot.encoders.fast.prefixes import PrefixTree
 from coldshot.encoders.fast.stack import Stack
 from coldshot.encoders.fast.weights import Weights
 from coldshot.encoders.tokens import Ids, Tokens
-from coldshot.store.segment import Logits
+from coldshot.store.block import Logits
 
 # Early CLIP configs name this token by mistake. transformers then pools at each text's highest id, the true end.
 WRONG_END_TOKEN = 2

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL.Image import Image
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,7 +17,7 @@ from coldshot.encoders.fast.pixels import Pixels, view_pixels
 from coldshot.encoders.fast.stack import Stack
 from coldshot.encoders.fast.weights import Weights
 from coldshot.encoders.perturb import MIRROR_AXES
-from coldshot.store.segment import Logits
+from coldshot.store.block import Logits
 
 ROWS_ON_A_CORE = 400  # more would leave its cache, and fewer would reread the weights too often
 SPARE_PIXELS = 4  # a JPEG is decoded at no less than this many times the model's size
@@ -26,7 +25,7 @@ SPARE_PIXELS = 4  # a JPEG is decoded at no less than this many times the model'
 
 class FastImages:
     def __init__(self, weights: Weights, shape: Shape, stack: Stack, recipe: Preprocessing, logits: Logits) -> None:
-        self.logits, self._shape, self._stack, self._recipe, self._device = logits, shape, stack, recipe, weights.device
+        self.logits, self._shape, self._stack, self._device = logits, shape, stack, weights.device
         self.least_side: int | None = SPARE_PIXELS * (recipe.short_side or max(recipe.width, recipe.height))
         tower = weights.under("vision_model")
         self._gain, self._shift = (torch.tensor(part, device=self._device) for part in (recipe.gain, recipe.shift))
@@ -42,9 +41,7 @@ class FastImages:
             self._places = self._places + tower.get("embeddings.patch_embedding.bias")
             self._pool = _AttentionPool(tower.under("head"), shape)
         self.pace = choose_pace(self._device, max(1, ROWS_ON_A_CORE // len(self._places)), 256)
-
-    def prepare(self, image: Image, views: Sequence[str], sha256: str) -> list[Pixels]:
-        return view_pixels(self._recipe, image, views, sha256)
+        self.prepare = partial(view_pixels, recipe)
 
     def encode(self, inputs: Sequence[Pixels]) -> NDArray[np.float32]:
         with own_queue(self._device):

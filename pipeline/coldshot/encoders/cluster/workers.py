@@ -1,0 +1,95 @@
+"""What runs on the cluster: tasks that decode, and actors that hold a tower. Both use the one-process code."""
+
+import os
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import ray
+
+from coldshot.encoders.batches import Preparer, encode_items
+from coldshot.encoders.cluster.feed import take
+from coldshot.encoders.cluster.order import Order
+from coldshot.encoders.runners import InProcess
+from coldshot.errors import ColdshotError
+from coldshot.store.block import Block
+
+
+class Survey(NamedTuple):
+    """What the driver and the decoders must know of a loaded tower."""
+
+    tower: str
+    batch: int
+    preparer: bytes  # pickled, so that the driver need not import torch
+
+
+@dataclass
+class Parcel:
+    """One chunk on its way. A fault that a user can mend travels in it, since Ray would wrap it in tracebacks."""
+
+    number: int
+    work: list[Any] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    fault: str | None = None
+
+    @classmethod
+    def open(cls, table: pa.Table) -> "Parcel":
+        parcel: Parcel = pickle.loads(table["parcel"][0].as_buffer())
+        return parcel
+
+    def sealed(self) -> pa.Table:
+        return pa.table({"parcel": pa.array([pickle.dumps(self, protocol=5)], pa.large_binary())})
+
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except ColdshotError as error:
+            self.fault = str(error)
+
+
+def survey(order: Order) -> Survey:
+    """Load the tower once, which also downloads and checks the model before all the actors want it."""
+    tower = _runner(order).tower(order.kind)
+    preparer = Preparer(tower.prepare, tower.least_side) if order.kind == "images" else None
+    return Survey(type(tower).__name__, tower.pace.batch, pickle.dumps(preparer))
+
+
+def prepare(numbers: pa.Table, counter: Any, order: Order, found: Survey) -> pa.Table:
+    parcel = Parcel(numbers["number"][0].as_py())
+    with parcel.noting_faults():
+        order.check()
+        work = take(counter, parcel.number)
+        if preparer := pickle.loads(found.preparer):
+            work = [item for job in work for item in preparer(parcel.skipped.__setitem__, job)]
+        parcel.work = work
+    return parcel.sealed()
+
+
+class Encode:
+    def __init__(self, order: Order, found: Survey) -> None:
+        self._order, self._found = order, found
+        self._runner: InProcess | None = None
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        parcel = Parcel.open(table)
+        work, parcel.work = parcel.work, []
+        with parcel.noting_faults():
+            runner = self._runner = self._runner or _runner(self._order)
+            if self._order.kind == "texts":
+                parcel.blocks.extend(runner.texts(dict(work)))
+            elif type(tower := runner.tower("images")).__name__ == self._found.tower:
+                parcel.blocks.extend(encode_items(tower, work))
+            else:
+                raise ColdshotError("The Ray nodes run this model in ways that need other inputs. Use `exact`.")
+        return parcel.sealed()
+
+
+def _runner(order: Order) -> InProcess:
+    order.check()
+    os.environ |= {"COLDSHOT_CORES": "1", "COLDSHOT_BATCH_SIZE": str(order.batch_size or "")}
+    return InProcess(order.checkpoint, order.precision, "cuda" if ray.get_gpu_ids() else "cpu")

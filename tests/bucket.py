@@ -1,0 +1,66 @@
+"""moto's S3 server on loopback, which counts its requests, and can go away and come back."""
+
+import logging
+import os
+import threading
+import uuid
+
+import pytest
+from werkzeug.serving import make_server
+
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+
+
+class Bucket:
+    def __init__(self):
+        from moto.server import DomainDispatcherApplication, create_backend_app  # slow to import
+
+        self._app, self.port = DomainDispatcherApplication(create_backend_app), 0
+        self.url, self.requests, self.stop_after = f"s3://{uuid.uuid4()}", [], None
+        self.start()
+
+    def start(self):
+        self._server, self.stop_after = make_server("127.0.0.1", self.port, self._answer, threaded=True), None
+        self.port = self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _answer(self, request, respond):
+        self.requests.append(request["REQUEST_METHOD"])
+        if len(self.requests) == self.stop_after:
+            self.stop()
+        return self._app(request, respond)
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    import s3fs
+
+    server = Bucket()
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "ENDPOINT_URL": f"http://127.0.0.1:{server.port}",
+        "ACCESS_KEY_ID": "dummy",
+        "SECRET_ACCESS_KEY": "dummy",
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+        "CONFIG_FILE": os.devnull,
+        "SHARED_CREDENTIALS_FILE": os.devnull,
+        "MAX_ATTEMPTS": "1",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    s3fs.S3FileSystem.clear_instance_cache()  # each remembers its server
+    s3fs.S3FileSystem().mkdir(server.url)
+    yield server
+    server.stop()
+    s3fs.S3FileSystem.clear_instance_cache()
+
+
+@pytest.fixture(params=["folder", "s3"])
+def shared(request, tmp_path_factory):
+    """A place that a team can share."""
+    return request.getfixturevalue("bucket").url if request.param == "s3" else str(tmp_path_factory.mktemp("shared"))
