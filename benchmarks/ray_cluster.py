@@ -14,10 +14,11 @@ from typing import NamedTuple
 import psutil
 
 # `ray start --address` learns its own address by the route to a public DNS server. Here it is told.
-RAY = (
+TOLD = (
     "from ray._private import ray_constants, services; from ray.scripts.scripts import main; "
     "ray_constants.ENABLE_RAY_CLUSTER = True; services.node_ip_address_from_perspective = lambda _: '127.0.0.1'; main()"
 )
+RAY = [sys.executable, "-u", "-c", TOLD]
 SMALL = ["--num-cpus=1", "--object-store-memory=500000000", "--node-ip-address=127.0.0.1", "--block"]
 FREE_PORTS = ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
 
@@ -26,7 +27,9 @@ class Cluster(NamedTuple):
     """`variables` are those that a process needs to use it."""
 
     variables: dict[str, str]
-    nodes: list[psutil.Process]
+    port: int
+    nodes: list[psutil.Popen]
+    commands: list[list[str]]
 
 
 def free_port() -> int:
@@ -64,15 +67,17 @@ def private_ray() -> Iterator[dict[str, str]]:
 def two_nodes(*flags: str) -> Iterator[Cluster]:
     with private_ray() as variables, ExitStack() as stack:
         environment, port = os.environ | variables, free_port()
-        address, ray = f"127.0.0.1:{port}", [sys.executable, "-c", RAY]
-        subprocess.run([*ray, "get-auth-token", "--generate"], env=environment, check=True, capture_output=True)
-        head = ["--head", f"--port={port}", "--disable-usage-stats", "--include-dashboard=false"]
-        nodes = []
-        for role in (head, [f"--address={address}"]):
+        token = ["ray", "get-auth-token", "--generate"]
+        head = ["ray", "start", "--head", f"--port={port}", "--disable-usage-stats", "--include-dashboard=false"]
+        starts = [
+            [*role, *SMALL, *FREE_PORTS, *flags] for role in (head, ["ray", "start", f"--address=127.0.0.1:{port}"])
+        ]
+        subprocess.run([*RAY, *token[1:]], env=environment, check=True, capture_output=True)
+        nodes: list[psutil.Popen] = []
+        for command in starts:
             log = Path(variables["HOME"], f"node {len(nodes)}.log")
             with log.open("w") as file:
-                command = [*ray, "start", *role, *SMALL, *FREE_PORTS, *flags]
-                node = psutil.Popen(command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=file, stderr=file)
+                node = psutil.Popen([*RAY, *command[1:]], env=environment, stdout=file, stderr=file)
             nodes.append(node)
             stack.callback(_stop, node)
             deadline = time.monotonic() + 180
@@ -80,7 +85,7 @@ def two_nodes(*flags: str) -> Iterator[Cluster]:
                 if node.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(log.read_text())
                 time.sleep(0.1)
-        yield Cluster(variables | {"COLDSHOT_RAY_ADDRESS": address}, nodes)
+        yield Cluster(variables, port, nodes, [token, *starts])
 
 
 def _stop(node: psutil.Popen) -> None:

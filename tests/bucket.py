@@ -36,10 +36,11 @@ class Bucket:
 
 
 @pytest.fixture
-def bucket(monkeypatch):
+def bucket(monkeypatch, tmp_path_factory):
     import s3fs
 
     server = Bucket()
+    (empty := tmp_path_factory.mktemp("aws") / "config").touch()
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     for name, value in {
@@ -48,8 +49,8 @@ def bucket(monkeypatch):
         "SECRET_ACCESS_KEY": "dummy",
         "DEFAULT_REGION": "us-east-1",
         "EC2_METADATA_DISABLED": "true",
-        "CONFIG_FILE": os.devnull,
-        "SHARED_CREDENTIALS_FILE": os.devnull,
+        "CONFIG_FILE": str(empty),
+        "SHARED_CREDENTIALS_FILE": str(empty),
         "MAX_ATTEMPTS": "1",
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)

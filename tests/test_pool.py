@@ -1,5 +1,8 @@
+import os
+import re
 import uuid
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
@@ -9,8 +12,9 @@ from hypothesis import strategies as st
 
 from coldshot.errors import ColdshotError
 from coldshot.store import pool as pool_module
+from coldshot.store.block import Block
+from coldshot.store.care import Contents
 from coldshot.store.pool import Pool
-from coldshot.store.segment import Block
 from samples import SHELF, block, flip_a_byte, key
 
 
@@ -69,18 +73,72 @@ def test_work_is_published_as_it_goes_and_on_an_interrupt(tmp_path, monkeypatch)
     assert held(pool, [1, 2]) == [1, 2]
 
 
-@pytest.mark.parametrize("damage", [lambda f: flip_a_byte(f, 0.8), lambda f: f.write_bytes(f.read_bytes()[:-9])])
-def test_a_damaged_segment_is_named_and_never_read(tmp_path, capsys, damage):
+@given(st.floats(0, 1, exclude_max=True), st.booleans(), st.sets(st.integers(0, 9), min_size=1))
+def test_damage_anywhere_in_a_segment_is_never_read_and_spares_the_other_rows(tmp_path, capsys, at, cut, wanted):
+    pool = Pool(str(folder := tmp_path / str(uuid.uuid4())))
+    publish(pool, range(10))
+    [segment] = folder.rglob("*.vectors")
+    place = int(segment.stat().st_size * at)
+    os.truncate(segment, place) if cut else flip_a_byte(segment, at)
+    row = (place - 80) // 72
+    sound = {number for number in range(10) if (number < row if cut else number != row)}
+    assert held(pool, wanted) == sorted(wanted & sound)
+    assert held(pool, range(10)) == sorted(sound)
+    assert capsys.readouterr().err.count(segment.name) == 1
+
+
+def test_keys_that_start_alike_are_told_apart(tmp_path):
+    pool, far = Pool(str(tmp_path)), 2**64
+    publish(pool, [0])
+    assert held(pool, [far]) == []
+    with pool.writer(SHELF) as add:
+        add(replace(block([1]), keys=[key(far)]))
+    Contents(pool).compact()
+    found = {
+        k: v[0] for part in pool.read(SHELF, [key(0), key(far)]) for k, v in zip(part.keys, part.vectors, strict=True)
+    }
+    assert found == {key(0): 0.125, key(far): 1.125}
+
+
+@given(st.lists(st.sets(st.integers(0, 60), min_size=1), max_size=12), st.integers(1, 1000))
+def test_compaction_keeps_each_row_once(monkeypatch, writes, full):
+    monkeypatch.setattr(pool_module, "FULL_SEGMENT_BYTES", full)
+    pool, expected = Pool(f"memory://{uuid.uuid4()}"), set().union(*writes)
+    for numbers in writes:
+        publish(pool, numbers)
+    Contents(pool).compact()
+    assert held(pool, range(61)) == sorted(expected)
+    assert sum(segment.rows for segment in pool.segments(SHELF)) == len(expected)
+    assert pool.lacking(SHELF, [*map(key, range(61))]) == {key(number) for number in set(range(61)) - expected}
+
+
+def test_a_lookup_reads_no_row_that_is_far_from_the_wanted_ones(tmp_path, capsys):
     pool = Pool(str(tmp_path))
-    publish(pool, range(10), 768)
-    [segment] = tmp_path.rglob("*.vectors")
-    publish(pool, [10], 768)
-    damage(segment)
-    assert held(pool, range(11), 768) == [10]
-    assert segment.name in capsys.readouterr().err
-    publish(pool, range(10), 768)
-    assert held(pool, range(11), 768) == list(range(11))
+    publish(pool, range(100), 768)
+    flip_a_byte(next(tmp_path.rglob("*.vectors")))
+    assert held(pool, [0, 1, 3, 99], 768) == [0, 1, 3, 99]
     assert capsys.readouterr().err == ""
+
+
+def test_a_bucket_is_read_in_bulk(bucket):
+    pool = Pool(bucket.url)
+    for start in range(0, 9000, 3000):
+        publish(pool, range(start, start + 3000), 256)
+    bucket.requests.clear()
+    assert held(pool, range(0, 9000, 7), 256) == list(range(0, 9000, 7))
+    assert len(bucket.requests) < 15
+
+
+def test_a_bucket_that_does_not_exist_is_named_and_not_made(bucket):
+    with pytest.raises(ColdshotError, match="s3://mistyped cannot be written"):
+        publish(Pool("s3://mistyped"), [1])
+
+
+@pytest.mark.parametrize("url", ["s3://ana:hun/ter2@team/pool", "nonsense://x/pool?token=hun%2Fter2&a=1"])
+def test_a_secret_in_the_url_is_not_shown(bucket, url):
+    with pytest.raises(ColdshotError, match=r"\*\*\*") as caught:
+        publish(Pool(url), [1])
+    assert not re.search("hun|ter2", str(caught.value))
 
 
 def test_a_reader_finds_rows_that_a_merge_moves_under_it(tmp_path):

@@ -1,14 +1,19 @@
 import json
+from contextlib import suppress
+from random import Random
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from coldshot.encoders import gathering
 from coldshot.errors import ColdshotError, DamagedOutputError
 from coldshot.store.tables import read_table, write_table
 from coldshot.store.vectors import VectorStore, write_vectors
-from samples import SHELF, block, flip_a_byte
+from samples import SHELF, block, flip_a_byte, key
 
 ROWS = block(range(50_000))
 
@@ -73,3 +78,35 @@ def test_a_table_is_checked(tmp_path):
     flip_a_byte(path)
     with pytest.raises(DamagedOutputError):
         read_table(path)
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["vectors.zarr/c/0/0", "vectors.zarr/zarr.json", "index.parquet", "table"]),
+    st.integers(),
+    st.integers(0, 7),
+)
+def test_no_flipped_bit_changes_what_is_read(tmp_path, name, seed, bit):
+    rows, table = block(range(5), 18), pa.table({"name": ["cat", "dog"], "score": [0.5, 2.0]})
+    if not (tmp_path / "table").exists():
+        write_vectors(tmp_path, SHELF, rows, {"text": [*"abcde"]})
+        write_table(tmp_path / "table", table)
+    data = bytearray(whole := (tmp_path / name).read_bytes())
+    data[Random(seed).randrange(len(data))] ^= 1 << bit
+    (tmp_path / name).write_bytes(data)
+    with suppress(ColdshotError):
+        assert read_table(tmp_path / "table").equals(table)
+        np.testing.assert_array_equal(VectorStore(tmp_path).read(), rows.vectors)
+    (tmp_path / name).write_bytes(whole)
+
+
+@given(st.lists(st.sets(st.integers(0, 30), min_size=1)), st.booleans())
+def test_gathered_rows_keep_their_order_whichever_arrive(tmp_path, monkeypatch, arrivals, on_disk):
+    monkeypatch.setattr(gathering, "ROWS_AT_ONCE", 7)
+    rows = gathering.Gathering(map(key, range(31)), tmp_path if on_disk else None)
+    for numbers in arrivals:
+        if fresh := [number for number in numbers if key(number) in rows.missing]:
+            rows.add(block(fresh))
+    found, expected = rows.finish(), block(sorted(set().union(*arrivals)))
+    assert (found.keys, found.cut.tolist()) == (expected.keys, expected.cut.tolist())
+    assert found.vectors.tolist() == found.span(0, 99).tolist() == expected.vectors.tolist()

@@ -60,7 +60,7 @@ def test_a_teammate_works_from_pulled_outputs(described, shared, tmp_path_factor
         ben.set(key, value)
     run = ben.repro()
     assert {"confidence@main", "rerank@main", "adapters@main", "evaluate@main"} < run.stages
-    assert {row["shots"] for row in ben.table("fewshot")} == {"1"}
+    assert {row["shots"] for row in ben.table("fewshot") if row["method"] == "clip_a_self"} == {"1"}
     assert encoded_in(run) == 0
 
     # An upgrade reruns the image stages, and each has an image that does not decode.
@@ -130,11 +130,11 @@ def test_sweeps_share_the_pool(project):
     project.set("datasets.main.images", str(project.home / "images"))
     project.set("prompts.templates", str(project.home / "templates.txt"))
     project.commit()
-    plain, temporary, *queued, show = commands("Sweep")
+    plain, temporary, queued, run_all, show = commands("Sweep")
     try:
-        assert "rerank@main" in project.run(*plain, torch=False).stages
-        assert project.run(*temporary).work("image") == (6, 6)
-        follow(project, queued, torch=False)  # so the rotated views can only come from the pool
+        assert "rerank@main" in project.run(*plain, "rerank", torch=False).stages
+        assert project.run(*temporary, "embed_images").work("image") == (6, 6)
+        follow(project, [[*queued, "embed_images"], run_all], torch=False)  # so the rotated views can only come from the pool
     finally:  # the queue's worker lingers
         for process in psutil.process_iter():
             with suppress(psutil.Error):
@@ -144,4 +144,4 @@ def test_sweeps_share_the_pool(project):
     runs = [one["revs"][0]["data"] for one in json.loads(project.run(*show, "--json").output)[1]["experiments"]]
     params = [run["params"]["params.yaml"]["data"] for run in runs]
     found = sorted((one["hierarchy"]["top_k"], *one["confidence"]["views"]) for one in params)
-    assert found == [(1, "rotated"), (2, "flipped"), (2, "rotated"), (3, "rotated")]
+    assert found == [(1, "flipped", "rotated"), (2, "flipped"), (2, "rotated"), (3, "flipped", "rotated")]

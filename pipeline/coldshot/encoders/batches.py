@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -70,7 +71,8 @@ def first_sound(jobs: Iterator[ImageJob], skip: Skip) -> tuple[ImageJob, Image] 
     return None
 
 
-class Preparer(NamedTuple):
+@dataclass(frozen=True)
+class Preparer:
     """From a job to a tower's inputs. It holds no weights."""
 
     prepare: Callable[[Image, Sequence[str], str], list[Any]]

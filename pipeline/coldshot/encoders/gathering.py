@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -24,9 +25,10 @@ class Gathering:
 
     def __init__(self, keys: Iterable[bytes], scratch: Path | None = None) -> None:
         self._keys = list(dict.fromkeys(keys))
-        self._file: IO[bytes] = TemporaryFile(dir=scratch) if scratch else BytesIO()  # noqa: SIM115
+        self._file: IO[bytes] = BytesIO()
         if scratch:
-            weakref.finalize(self, self._file.raw.close)  # type: ignore[attr-defined]  # a flush may meet a full disk
+            self._file = TemporaryFile(dir=scratch)  # noqa: SIM115
+            weakref.finalize(self, _discard, self._file)
         self._width = 0
         self._cut = np.zeros(len(self._keys), bool)
         self._logits = Logits(0.0, 0.0)
@@ -71,3 +73,8 @@ class _OnDisk(Block):
 
     def span(self, start: int, stop: int) -> NDArray[np.float32]:
         return self.gathering.read(start, min(stop, len(self.keys)))
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # its last rows may not fit on the disk
+        file.close()

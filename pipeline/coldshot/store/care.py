@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,7 @@ def _compact(pool: Pool, shelf: Shelf, segments: Sequence[AnySegment]) -> None:
 
     def first_copies(block: Block) -> Block:
         block = block.claim(set(block.keys) - kept)
-        kept.update(block.keys[row] for row in np.flatnonzero(is_in(tags_of(block.keys), repeated)))
+        kept.update(compress(block.keys, is_in(tags_of(block.keys), repeated)))
         return block
 
     if faulty or len(chosen) > 1:

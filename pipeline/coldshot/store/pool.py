@@ -7,6 +7,7 @@ rows in a newer one. So no race loses a row, and a reader that finds a segment g
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import compress
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Pool:
         tags = tags_of(keys)
         among = np.sort(tags)
         held = [own[is_in(own, among)] for _, own in self.tags(self.segments(shelf)) if own is not None]
-        return {keys[row] for row in np.flatnonzero(~np.isin(tags, np.concatenate([tags[:0], *held])))}
+        return set(compress(keys, ~np.isin(tags, np.concatenate([tags[:0], *held]))))
 
     @contextmanager
     def writer(self, shelf: Shelf, model_name: str | None = None) -> Iterator[Callable[[Block], None]]:

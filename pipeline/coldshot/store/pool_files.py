@@ -27,7 +27,7 @@ class PoolFiles:
     def __init__(self, location: str) -> None:
         found = SECRET.findall(location) if "://" in location else []
         # A client's message may quote a secret whole, or the part that it took for a bucket, a port or a value.
-        parts = [part for secret in found for part in re.split(r"[:/&=@]", secret) if len(part) > 3]
+        parts = [part for secret in found for part in re.split(r"[:/&=@]", secret) if len(part) > 2]
         self._secrets = sorted({*found, *parts, *map(unquote, [*found, *parts])}, key=len, reverse=True)
         self.name = self._without_secrets(location)
         with self._failing("opened"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import ray
@@ -46,6 +47,7 @@ def spread(order: Order, work: Iterator[Any], count: int, skip: Skip) -> Blocks:
         # With `max_calls`, the process ends and gives back its GPU's memory.
         task = ray.remote(max_calls=1, **choose_crew(ray.cluster_resources()).actor)(survey)
         found = ray.get(task.remote(order))
+        say(f"loaded {order.checkpoint.name} for {order.kind} on a worker's device {found.device}")
         size = max(LEAST_CHUNK[order.kind], found.batch)
         chunks = -(-count // size)
         with closing(Feed(batched(work, size), chunks)) as feed:
@@ -87,11 +89,12 @@ def _each_once(chunks: int, feed: Feed, order: Order, found: Survey) -> Iterator
 def _job(numbers: Sequence[int], feed: Feed, order: Order, found: Survey) -> Iterator[Parcel]:
     crew = choose_crew(ray.cluster_resources())
     actors = min(crew.actors, len(numbers))
-    say(f"encoding {order.kind} on Ray: {actors} actors, each on a {'GPU' if 'num_gpus' in crew.actor else 'core'}")
+    say(f"encoding {order.kind} on Ray: {actors} actors, each with a {'GPU' if 'num_gpus' in crew.actor else 'core'}")
     whole: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow"}
+    decode = partial(prepare, counter=feed.counter, order=order, found=found)
     parcels = (
         ray.data.from_items([{"number": number} for number in numbers], override_num_blocks=len(numbers))
-        .map_batches(prepare, fn_args=(feed.counter, order, found), max_retries=FRUITLESS_TRIES, **whole | crew.decoder)
+        .map_batches(decode, max_retries=FRUITLESS_TRIES, **whole | crew.decoder)
         .map_batches(
             Encode,
             fn_constructor_args=(order, found),

@@ -22,6 +22,7 @@ class Survey(NamedTuple):
     """What the driver and the decoders must know of a loaded tower."""
 
     tower: str
+    device: str
     batch: int
     preparer: bytes  # pickled, so that the driver need not import torch
 
@@ -54,9 +55,11 @@ class Parcel:
 
 def survey(order: Order) -> Survey:
     """Load the tower once, which also downloads and checks the model before all the actors want it."""
+    from coldshot.encoders.device import choose_device, describe
+
     tower = _runner(order).tower(order.kind)
     preparer = Preparer(tower.prepare, tower.least_side) if order.kind == "images" else None
-    return Survey(type(tower).__name__, tower.pace.batch, pickle.dumps(preparer))
+    return Survey(type(tower).__name__, describe(choose_device(_device())), tower.pace.batch, pickle.dumps(preparer))
 
 
 def prepare(numbers: pa.Table, counter: Any, order: Order, found: Survey) -> pa.Table:
@@ -91,5 +94,10 @@ class Encode:
 
 def _runner(order: Order) -> InProcess:
     order.check()
-    os.environ |= {"COLDSHOT_CORES": "1", "COLDSHOT_BATCH_SIZE": str(order.batch_size or "")}
-    return InProcess(order.checkpoint, order.precision, "cuda" if ray.get_gpu_ids() else "cpu")
+    os.environ |= {"COLDSHOT_CORES": "1", "COLDSHOT_DEVICE": "", "COLDSHOT_BATCH_SIZE": str(order.batch_size or "")}
+    return InProcess(order.checkpoint, order.precision, _device())
+
+
+def _device() -> str | None:
+    """Ray shows a worker only the GPU that it has reserved."""
+    return None if ray.get_gpu_ids() else "cpu"
