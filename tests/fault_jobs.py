@@ -66,6 +66,7 @@ class Job:
 
 
 def _work(kind, folder, variables, inputs, most_bytes, pause, started, store):
+    os.environ.clear()
     os.environ.update(variables)
     os.chdir(folder)
     output, log = (os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND) for name in ("output", "batches"))

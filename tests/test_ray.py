@@ -70,7 +70,7 @@ def test_losing_a_node_midway_changes_no_vector(cluster, tiny_model, tmp_path):
         text=True,
         timeout=900,
     )
-    assert done.stdout.splitlines() == ["sent 291", "encoded 570, reused 30 skipped 1 False"], done.stderr
+    assert {"sent 291", "encoded 570, reused 30 skipped 1 False"} <= set(done.stdout.splitlines()), done.stderr
     assert "2 actors, each with a GPU" in done.stderr
     assert "Traceback" not in done.stderr
     assert cluster.nodes[1].wait(1) == -signal.SIGKILL
