@@ -11,6 +11,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.projects import DATASETS, DESCRIPTIONS, finished_project
+from benchmarks.recommended import DEMO, print_recommended
 from coldshot.method_names import ADAPTERS
 
 # ImageNet's 1,000 classes would take a CPU 20 minutes for each set of 80.
@@ -26,6 +27,7 @@ def run(data: Path, dataset: str, model: str, templates: str) -> Run:
     else:
         flags = ["--templates", FOR_IMAGENET.get(templates, templates) if dataset == "imagenet" else templates]
     edits = {"fewshot.adapters": list(ADAPTERS) if templates == "vdt" else [], "hierarchy.enabled": templates != "vdt"}
+    edits |= {"predict.method": "templates", "prompts.contexts": None, "fewshot.shots": [16] * (templates == "vdt")}
     with finished_project(data / dataset, ["--model", model, *flags], edits) as project:
         with (project / "results/main/confidence.csv").open(encoding="utf-8") as file:
             ratings = {(row["method"], row["score"]): row for row in csv.DictReader(file)}
@@ -58,9 +60,13 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--templates", nargs="+", default=["openai", "general", "openai7", "small", "vdt"])
     parser.add_argument("--datasets", nargs="+", default=DATASETS)
+    parser.add_argument("--only", choices=["recommended", "papers"])
+    parser.add_argument("--fashion", type=Path, default=DEMO / "fashion-mnist.parquet", help="from demo/make_demo.py")
     arguments = parser.parse_args()
     data = arguments.data.resolve()
-    for templates in arguments.templates:
+    if arguments.only != "papers":
+        print_recommended(data, arguments.datasets, arguments.model, arguments.fashion.resolve())
+    for templates in arguments.templates if arguments.only != "recommended" else ():
         runs = {dataset: run(data, dataset, arguments.model, templates) for dataset in arguments.datasets}
         print_table(f"{arguments.model}, {templates}", runs)
 

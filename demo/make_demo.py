@@ -17,14 +17,14 @@ PER_CLASS = 16
 CREDIT = "Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017). MIT licence, copyright 2017 Zalando SE."
 
 
-def read_split(folder: Path, split: str) -> list[dict[str, Any]]:
+def read_split(folder: Path, split: str, count: int) -> list[dict[str, Any]]:
     def read(kind: str, header_bytes: int) -> Any:
         data = gzip.decompress((folder / f"{SPLITS[split]}-{kind}-ubyte.gz").read_bytes())
         return np.frombuffer(data, np.uint8, offset=header_bytes)
 
     images, labels = read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8)
     rows = []
-    for index in sorted(i for label in range(len(LABELS)) for i in np.flatnonzero(labels == label)[:PER_CLASS]):
+    for index in sorted(i for label in range(len(LABELS)) for i in np.flatnonzero(labels == label)[:count]):
         png = io.BytesIO()
         Image.fromarray(images[index]).save(png, "PNG", optimize=True)
         image = {"bytes": png.getvalue(), "path": f"{split}/{index:05}.png"}
@@ -35,8 +35,12 @@ def read_split(folder: Path, split: str) -> list[dict[str, Any]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
-    folder = parser.parse_args().folder
-    table = pa.Table.from_pylist([row for split in SPLITS for row in read_split(folder, split)])
-    output = Path(__file__).with_name("fashion-mnist.parquet")
+    parser.add_argument("--test-images", type=int, default=PER_CLASS, help="of each class")
+    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("fashion-mnist.parquet"))
+    arguments = parser.parse_args()
+    counts, output = {"train": PER_CLASS, "test": arguments.test_images}, arguments.out
+    table = pa.Table.from_pylist(
+        [row for split in SPLITS for row in read_split(arguments.folder, split, counts[split])]
+    )
     pq.write_table(table.replace_schema_metadata({"credit": CREDIT}), output, compression="zstd")
     print(f"{output}: {len(table)} images, {output.stat().st_size // 1000} KB")

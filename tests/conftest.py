@@ -50,6 +50,8 @@ def first_run(tmp_path_factory, tiny_model):
     project.set("prompts.templates", "../templates.txt")
     project.set("model.precision", "exact")
     project.set("fewshot.shots", [])
+    project.set("prompts.contexts", None)
+    project.set("predict.method", "templates")
     return project, project.repro()
 
 

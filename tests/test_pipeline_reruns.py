@@ -13,14 +13,20 @@ from samples import write_wordnet
 CLASSIFIERS = {"classify", "confidence", "rerank", "fewshot"}
 ENCODERS = {"embed_images", "embed_prompts", "embed_wordnet", "embed_descriptions", "embed_views"}
 DESCRIBE = {"describe"}
+HINTED = {"prompts", "given", "evaluate"}
+RUNS = {"adapters", "recommended"}
 
 # A new value for each key, and the stages that read it, directly or through a fingerprint.
 CASES = {
-    "model.name": ("../other-model", ENCODERS),
+    "model.name": ("../other-model", {*ENCODERS, "report"}),
     "model.precision": ("fast", ENCODERS),
     "prompts.templates": (["a photo of a {}."], {"prompts", "embed_wordnet", "describe"}),
+    "prompts.contexts": ("small", HINTED),
     "prompts.ensemble": ("mean_cosine", CLASSIFIERS),
     "predict.method": ("bare", {"evaluate"}),
+    "predict.baselines": ("gda", {"recommended"}),
+    "confidence.coverage": (0.5, {"evaluate"}),
+    "confidence.precision": (0.5, {"evaluate"}),
     "confidence.template_sets": (2, {"confidence"}),
     "confidence.views": ([], {"embed_images", "confidence"}),
     "confidence.threshold": (0.9, {"evaluate"}),
@@ -51,22 +57,25 @@ CASES = {
     "vdt.renormalise": (True, {"vdt", "fewshot"}),
     "vdt.random_words": (0, DESCRIBE),
     "fewshot.adapters": ("clip_adapter_both", {"adapters"}),
-    "fewshot.settings": ("all", {"adapters"}),
-    "fewshot.shots": (1, {"adapters"}),
-    "fewshot.seeds": ([2], {"adapters"}),
+    "fewshot.settings": ("all", RUNS),
+    "fewshot.shots": (1, RUNS),
+    "fewshot.seeds": ([2], RUNS),
     "fewshot.betas": (0.1, {"adapters"}),
     "fewshot.steps": (1, {"adapters"}),
     "fewshot.learning_rate": (0.1, {"adapters"}),
     "fewshot.views": (0, {"embed_views"}),
     "fewshot.max_shots": (3, {"embed_views"}),
     "fewshot.max_seeds": (4, {"embed_views"}),
-    "datasets.main.images": ("../fewer", {"manifest", "embed_images", "embed_views"}),
+    "datasets.main.images": ("../fewer", {"manifest", "embed_images", "embed_views", "thumbnails"}),
     "datasets.main.classes": ("../classes.txt", {"prompts"}),
     "datasets.main.templates": (["the {} outdoors"], {"prompts", "embed_wordnet", "describe"}),
     "datasets.main.hierarchy": ("../tree.csv", {"prompts", "wordnet"}),
     "datasets.main.descriptions": (None, DESCRIBE),
-    "datasets.main.domain": ("maps", DESCRIBE),
-    "datasets.main.new_classes": (["cat"], {"adapters", "fewshot", "evaluate"}),
+    "datasets.main.domain": ("maps", DESCRIBE | HINTED),
+    "datasets.main.labels": ("../labels.csv", {"given"}),
+    "datasets.main.background": ("wall", HINTED),
+    "datasets.main.proportions": ("equal", {"given", "recommended"}),
+    "datasets.main.new_classes": (["cat"], {"given", "fewshot", "evaluate", *RUNS}),
     "datasets.main.split": ("train", {"manifest"}),
     "datasets.main.calibration_split": ("train", {"manifest"}),
     "datasets.main.holdout": (1, {"manifest"}),
@@ -109,6 +118,7 @@ def test_a_key_outdates_exactly_the_stages_that_read_it(vdt_project, tiny_model,
     shutil.copytree(project.home / "images", project.home / "fewer", ignore=shutil.ignore_patterns("1.png"))
     (project.home / "classes.txt").write_text("owl\ndog\ncat\n")
     (project.home / "tree.csv").write_text("class,parent\ncat,pet\n")
+    (project.home / "labels.csv").write_text("path,label\ntest/cat/0.png,dog\n")
     write_wordnet(project.home / "wordnet", {"entity": None, "pet": "entity", "cat": "pet"})
     value, readers = CASES[key]
     project.set(key, value)
@@ -154,11 +164,13 @@ def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
 
     assert project.repro(PYTHONPATH=installed).stages == {"inputs"}
     before = project.metrics()["methods"]["bare"]["top1_low"]
-    assert upgrade("report/metrics.py", "0.975", "0.6").stages == of_main({"evaluate"})
+    assert upgrade("report/metrics.py", "0.975", "0.6").stages == of_main({"evaluate", "report"}) | {"summary"}
     assert project.metrics()["methods"]["bare"]["top1_low"] > before
-    assert upgrade("methods/hierarchy.py", "-own", "own").stages - {"evaluate@main"} == of_main(
-        {"embed_wordnet", "rerank"}
-    )
+    assert upgrade("methods/hierarchy.py", "-own", "own").stages - {
+        "evaluate@main",
+        "report@main",
+        "summary",
+    } == of_main({"embed_wordnet", "rerank"})
     run = upgrade("data/decode.py", "DECODER_VERSION = ", "DECODER_VERSION = 1000 + ")
     assert run.work("image") == (12, 0)
     assert run.work("prompt") in (None, (0, 9))

@@ -13,12 +13,12 @@ from tiny_models import Plain
 
 STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "wordnet", "embed_wordnet")
 STAGES += ("describe", "embed_descriptions", "embed_views", "vdt", "adapters", "fewshot")
-STAGES += ("classify", "confidence", "rerank", "evaluate")
+STAGES += ("classify", "confidence", "rerank", "evaluate", "given", "recommended", "thumbnails", "report")
 
 
 def test_the_first_run_counts_its_work_and_names_its_device(first_run):
     _, run = first_run
-    assert run.stages == {"inputs", *(f"{stage}@main" for stage in STAGES)}
+    assert run.stages == {"inputs", "summary", *(f"{stage}@main" for stage in STAGES)}
     assert run.work("image") == (12, 0)
     assert run.work("prompt") == (9, 0)
     assert "on device " in run.output
@@ -82,7 +82,7 @@ def test_a_second_dataset_without_labels_gets_predictions_and_no_accuracy(projec
     (project.home / "names.txt").write_text("cat\nno\n")
     project.set("datasets.flat", {"images": "../flat", "classes": "../names.txt"})
     run = project.repro()
-    assert run.stages == {"inputs", *(f"{stage}@flat" for stage in STAGES)}
+    assert run.stages == {"inputs", "summary", *(f"{stage}@flat" for stage in STAGES)}
     assert (run.work("image", "flat"), run.work("prompt", "flat")) == ((4, 2), (3, 3))
     rows = project.table(dataset="flat")
     assert [(row["path"], row["label"]) for row in rows] == [("a.png", ""), ("b.png", ""), ("copy.png", "")]
@@ -92,7 +92,7 @@ def test_a_second_dataset_without_labels_gets_predictions_and_no_accuracy(projec
 
     # DVC leaves a dropped dataset's outputs behind.
     project.set("datasets", {"main": {"images": "../images"}})
-    assert project.repro(torch=False).stages == {"inputs"}
+    assert project.repro(torch=False).stages == {"inputs", "summary"}
     assert (project.root / "results/flat/metrics.json").exists()
     assert "flat" not in project.run("coldshot", "results").output
 
@@ -101,6 +101,7 @@ def test_a_second_dataset_without_labels_gets_predictions_and_no_accuracy(projec
     ("key", "value", "message"),
     [
         ("model.precison", "fast", "model.precison: unknown key; did you mean precision?"),
+        ("datasets.main.new_classes", ["emu"], "`new_classes` has 'emu'"),
         ("datasets.main.images", "../nowhere", "datasets.main: `images` is ../nowhere, which does not exist"),
         ("datasets.main.classes", "../templates.txt", "The labels 'cat', 'dog', 'owl' are not in the class file"),
         ("model.name", "/no/such/model", "neither a folder nor a name"),

@@ -38,6 +38,9 @@ def test_imports_are_absolute_since_fingerprints_follow_no_others():
         ("vdt", "methods.descriptions", ("methods.adapters", "methods.training", "report")),
         ("adapters", "methods.training", ("methods.hierarchy", "encoders.reference", "text")),
         ("fewshot", "methods.residual", ("methods.training", "report")),
+        ("recommended", "methods.transductive", ("methods.training", "encoders.reference", "report")),
+        ("thumbnails", "data.decode", ("methods", "report", "encoders")),
+        ("report", "report.pages", ("methods.training", "encoders.reference", "report.evaluation")),
         ("evaluate", "report.metrics", ("methods.hierarchy", "methods.training", "encoders")),
     ],
 )

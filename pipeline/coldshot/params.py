@@ -218,7 +218,9 @@ def load_params(path: Path) -> Params:
     if not path.is_file():
         raise ColdshotError(f"There is no {path} here. Change to a project's folder, or make one with `coldshot init`.")
     try:
-        return check_params(YAML(typ="safe").load(read_text(path)) or {})
+        if re.search(r"(?m)^\s*[\w-]+:\xa0", text := read_text(path)):
+            raise ColdshotError(f"{path} has a no-break space after a key, as pasted text may. Type a plain space.")
+        return check_params(YAML(typ="safe").load(text) or {})
     except YAMLError as error:
         raise ColdshotError(f"{path} is not valid YAML: {error}") from None
 

@@ -36,6 +36,7 @@ def init_project(
     model: str | None = None,
     labelled: bool = True,
     holdout: int | None = None,
+    domain: str | None = None,
 ) -> None:
     """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
     origin = project_files()
@@ -52,7 +53,7 @@ def init_project(
     params["datasets"][name] = dataset
     stored, opened = _images(str(images), folder)
     dataset.update(images=stored, labelled=labelled, holdout=holdout)
-    dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=None)
+    dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=domain)
     if labelled and isinstance(opened, Folder) and dataset["classes"] not in (None, *preset_names("classes")):
         # A run would tell too, but only after it has read every image and fetched the model.
         labels = label_table(opened.labels_at_sight(), opened.label_names())

@@ -14,7 +14,7 @@ from coldshot.api.batch import Batch
 from coldshot.console import say
 from coldshot.data.class_file import ListedClass
 from coldshot.data.classes import build_classes
-from coldshot.data.manifest import LABELS
+from coldshot.data.manifest import label_table
 from coldshot.data.splits import split_kind
 from coldshot.data.user_table import tidy
 from coldshot.encoders.checkpoint import Checkpoint
@@ -29,7 +29,6 @@ from coldshot.methods.few_shot import Examples
 from coldshot.methods.texts import Texts
 from coldshot.methods.zero_shot import Floats, Indices, ensemble
 from coldshot.params import Params, load_params
-from coldshot.scaffold import project_files
 from coldshot.steps.described import sentence_members
 from coldshot.steps.stored import prompt_members
 from coldshot.store.saved import Saved
@@ -37,6 +36,7 @@ from coldshot.text.prompts import build_prompts
 from coldshot.text.sentences import SENTENCES, by_class, sentence_rows
 from coldshot.text.wordnet.namesakes import distinct_names
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.upgrading.release import project_files
 
 # With more classes, 80 templates would take a CPU minutes before the first image.
 MOST_CLASSES_FOR_GENERAL = 50
@@ -73,13 +73,13 @@ def class_table(classes: Classes, batches: Iterable[Batch | None]) -> pa.Table:
         listed = content_fingerprint({}, "classes", os.fspath(classes))["classes"]
     elif classes is not None and not (listed := [ListedClass(name=tidy(name)) for name in classes if tidy(name)]):
         raise ColdshotError("The list of classes is empty.")
-    labels: dict[str, str | None] = {}
+    labels, names = set[str](), dict[str, str]()
     for batch in filter(None, batches):
-        labels |= dict.fromkeys(e.label for e in batch.entries if e.label is not None and e.label not in labels)
-        labels |= batch.label_names
-    if listed is None and not labels:
+        labels |= {entry.label for entry in batch.entries if entry.label is not None}
+        names |= batch.label_names
+    if listed is None and not (labels or names):
         raise ColdshotError("The images have no labels, so give the classes: a file with one name a line.")
-    return build_classes(pa.table([list(labels), list(labels.values())], schema=LABELS), listed)
+    return build_classes(label_table(labels, names), listed)
 
 
 def fit(
@@ -124,7 +124,7 @@ def fit(
         ids,
         classes["name"].to_pylist(),
         background,
-        [View.RAW.value],
+        [View.RAW.value, *params.confidence.views * bool(shots)],
         params.confidence.threshold,
         None,
         side,

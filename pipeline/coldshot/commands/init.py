@@ -35,6 +35,7 @@ def init(
         typer.Option(help="general, small, openai, a file with one a line, or CLIP_benchmark's FILE.json#KEY."),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
+    domain: Annotated[str | None, typer.Option(help='What the images are, such as "satellite images".')] = None,
     name: Annotated[str, typer.Option(help="The dataset's name in params.yaml and under results/.")] = "main",
     unlabelled: Annotated[bool, typer.Option("--unlabelled", help="The subfolders are not classes.")] = False,
     holdout: Annotated[
@@ -55,6 +56,7 @@ def init(
             model=model,
             labelled=not unlabelled,
             holdout=holdout,
+            domain=domain,
         )
     quoted = subprocess.list2cmdline([folder]) if os.name == "nt" else shlex.quote(str(folder))
     print(f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  dvc repro\n  coldshot results")

@@ -48,7 +48,7 @@ def _from_files(
     hashes, lookup, outside = set(by_path.values()), ClassLookup(classes), {NONE, *map(folded, background)}
     for file, rows in files.items():
         strays = []
-        for row in _filled(file, rows):
+        for row in (filled := _filled(file, rows)):
             found = lookup.find(row["label"])[0] or [UNLISTED] * (folded(row["label"]) in outside)
             if len(found) != 1:
                 fault = "names several classes, so write the id" if found else f"is no class's id or name, nor `{NONE}`"
@@ -58,6 +58,11 @@ def _from_files(
                 yield file, path, sha256, found[0], row["purpose"]
             else:
                 strays.append(path or sha256)
+        if strays and len(strays) == len(filled):
+            raise ColdshotError(
+                f"None of the labelled rows of {file} is among the images to label. It has {some(strays, 2)}, "
+                f"and their paths are like {some(by_path, 2)}. Correct the paths, or remove the file."
+            )
         if strays:
             say(f"{file}: {len(strays)} rows are not among the images to label, and are not used: {some(strays)}")
 

@@ -24,4 +24,4 @@ def class_proportions(classes: pa.Table, declared: str | Mapping[str, float] | N
         sizes[found[0]] = size
     if not sizes.all():
         raise ColdshotError(f"`proportions` lacks the classes {some(classes['id'].filter(sizes == 0).to_pylist())}.")
-    return (sizes / sizes.sum()).astype(np.float32)
+    return np.asarray(sizes / sizes.sum(), np.float32)

@@ -12,8 +12,8 @@ from coldshot.encoders.pictures import PathLike, Picture, Pictures, refuse_lone
 from coldshot.encoders.pooled import PooledModel
 from coldshot.encoders.views import View
 from coldshot.errors import BadImageError, ColdshotError, some
+from coldshot.store.block import Block
 from coldshot.store.pool import Pool
-from coldshot.store.segment import Block
 
 
 def pooled_model(

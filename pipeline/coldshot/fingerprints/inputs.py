@@ -4,7 +4,7 @@ A class list or a set of templates is small, so its fingerprint is its parsed co
 then reruns nothing, a fault in it shows before any long work, and a teammate needs no copy of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from coldshot import layout
@@ -40,10 +40,10 @@ def write_fingerprints(params: Params) -> None:
 
 
 def _write_dataset(paths: layout.DatasetPaths, dataset: DatasetParams, prompts: PromptParams) -> None:
-    files = {"classes": [dataset.classes], "hierarchy": [dataset.hierarchy], "labels": dataset.labels or []}
-    for key, sources in (files | {"descriptions": list(dataset.description_sets.values())}).items():
-        for source in filter(None, sources):
-            _refuse_outputs(key, source)
+    _refuse_outputs("classes", [dataset.classes])
+    _refuse_outputs("hierarchy", [dataset.hierarchy])
+    _refuse_outputs("descriptions", dataset.description_sets.values())
+    _refuse_outputs("labels", dataset.labels or ())
     for stored, key, source in (
         (paths.classes_fingerprint, "classes", dataset.classes),
         (paths.hierarchy_fingerprint, "hierarchy", dataset.hierarchy),
@@ -83,9 +83,10 @@ def label_fingerprint(paths: layout.DatasetPaths, sources: Sequence[str] | None)
     return {source: of_file(before.get(source, {}), "labels", source, read_labels) for source in sources}
 
 
-def _refuse_outputs(key: str, source: str) -> None:
-    if any(Path(source).resolve().is_relative_to(folder.resolve()) for folder in (layout.RESULTS, layout.CACHE)):
-        raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
+def _refuse_outputs(key: str, sources: Iterable[str | None]) -> None:
+    for source in filter(None, sources):
+        if any(Path(source).resolve().is_relative_to(folder.resolve()) for folder in (layout.RESULTS, layout.CACHE)):
+            raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
 
 
 def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:

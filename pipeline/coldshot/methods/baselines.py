@@ -22,10 +22,10 @@ AT_ONCE = 2048
 
 def gda(examples: Examples, classes: Floats, scale: float) -> Scorer:
     """Wang et al. 2024. The weight of the Gaussian term is cross-validated, with 0 among the choices."""
-    choices = np.float32([0, 0.001, 0.01, 0.1, 1, 10, 100])
+    choices = np.array([0, 0.001, 0.01, 0.1, 1, 10, 100], np.float32)
     losses = np.zeros(len(choices))
     for held in _folds(examples):
-        kept = Examples(*(array[~held] for array in examples[:2]), examples.spread[:0], examples.labels[~held])
+        kept = examples._replace(means=examples.means[~held], labels=examples.labels[~held])
         (weights, bias), images = _gaussians(kept, len(classes)), examples.plain[held]
         text, term = scale * images @ classes.T, images @ weights.T + bias
         losses += [((text + choice * term).argmax(axis=1) != examples.labels[held]).sum() for choice in choices]
@@ -68,7 +68,7 @@ def proker(examples: Examples, classes: Floats, scale: float) -> Scorer:
 
 
 def tip_adapter(examples: Examples, classes: Floats, scale: float) -> Scorer:
-    """Zhang et al. 2022, without training: the shots vote through a kernel. Leave-one-out error sets its two numbers."""
+    """Zhang et al. 2022, without training: the shots vote through a kernel. Leave-one-out error tunes it."""
     order = np.argsort(examples.labels, kind="stable")
     shots, labels = unit(examples.means[order]), examples.labels[order]
     taught, starts = np.unique(labels, return_index=True)
@@ -95,7 +95,7 @@ def tip_adapter(examples: Examples, classes: Floats, scale: float) -> Scorer:
 
 
 def linear_probe(examples: Examples, classes: Floats, scale: float) -> Scorer:
-    """Logistic regression with a weak L2 penalty, by L-BFGS. It ignores the text, so it knows only the shots' classes."""
+    """Logistic regression with a weak L2 penalty, by L-BFGS. It has no text, so no class without shots."""
     from scipy.optimize import minimize
 
     centre = examples.means.mean(axis=0)

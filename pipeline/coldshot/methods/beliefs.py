@@ -32,12 +32,20 @@ class Seen(NamedTuple):
     logits: Floats
 
 
+def blend(views: Sequence[Seen]) -> Seen:
+    """The plain view has two thirds, so that it still decides between classes that mirror each other."""
+    if len(views) == 1:
+        return views[0]
+    return Seen._make(2 / 3 * plain + sum(rest) / (3 * len(rest)) for plain, *rest in zip(*views, strict=True))
+
+
 def judge(head: Head, views: Sequence[Seen], lead: Floats, background: Indices, places: int) -> tuple[Ranking, Beliefs]:
     """The first view gives the answer, and all of them its confidence. `lead` (n,) is the background's."""
-    logits = head(*views[0])
+    views = [blend(views)] if head.blends else views
+    logits = head.correct(*views[0])
     ranking = rate(logits, best_classes(logits, places))
     for view in views[1:]:
-        logits += head(*view)
+        logits += head.correct(*view)
     logits /= len(views)
     count = min(CANDIDATES, logits.shape[1])
     candidates = np.argpartition(logits, -count, axis=1)[:, -count:]
@@ -47,7 +55,10 @@ def judge(head: Head, views: Sequence[Seen], lead: Floats, background: Indices, 
     own = logits[answers]
     logits[answers] = own - 100  # so that a lone class has finite odds
     odds = own - log_sum(logits)
-    # A logit holds how well any text fits the image, which the mean takes out. The odds bring in what the shots know.
+    # Each logit holds how well any text fits the image, and their mean takes some of that out.
     text = views[0].logits
-    fit = text[answers] - 0.7 * text.mean(axis=1) + 0.3 * head.temperature * odds
+    if head.blends:  # its logit also tells how near the image is to the shots
+        fit = head.temperature * own - 0.3 * text.mean(axis=1)
+    else:
+        fit = text[answers] - 0.7 * text.mean(axis=1) + 0.3 * head.temperature * odds
     return ranking, Beliefs(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coldshot.methods.heads import TINY, Head, discriminant, round_shape, text_anchors
+from coldshot.methods.heads import TINY, WIDTH, Head, discriminant, round_shape, text_anchors
 from coldshot.methods.probabilities import softmax
 from coldshot.methods.zero_shot import Floats, Indices, unit
 
@@ -57,8 +57,8 @@ def fit_few_shot(examples: Examples, logits: Floats, classes: Floats) -> Head:
     within = centred - sums[labels] / counts[labels, None]
     scatter = within.T @ within + examples.spread.T @ examples.spread / 2
     freedom = max(1, len(labels) - int(taught.sum()) + len(examples.spread) // 3)
-    shrinkage = (len(scatter) / freedom) ** 0.5
-    variance = float(((centred - anchors[labels]) ** 2).mean()) + TINY
+    shrinkage = (WIDTH / freedom) ** 0.5
+    variance = float(((centred - anchors[labels]) ** 2).sum()) / WIDTH / len(labels) + TINY
     weights, bias = discriminant(means, round_shape(scatter, shrinkage) * (variance / (1 + shrinkage)), centre)
 
     # zero_shot has not seen the examples, so they tell how often it errs, even at one to a class.
@@ -66,7 +66,7 @@ def fit_few_shot(examples: Examples, logits: Floats, classes: Floats) -> Head:
     odds = min((len(labels) - right + 0.2) / (right + 1), MOST_ODDS)
     typical_shots = 1 / float((1 / counts[taught]).mean())
     weight = WEIGHT * odds * typical_shots**0.5 * np.where(taught, 1, UNTAUGHT_WEIGHT).astype(np.float32)
-    return Head(weight[:, None] * weights, weight * bias, taught, temperature=1 + 2 * odds)
+    return Head(weight[:, None] * weights, weight * bias, taught, temperature=1 + 2 * odds, blends=True)
 
 
 def _borrowed(classes: Floats, counts: Floats, errors: Floats) -> Floats:

@@ -9,6 +9,9 @@ from coldshot.methods.probabilities import log_sum
 from coldshot.methods.zero_shot import Floats
 
 TINY = 1e-8
+# A variance is the total over this many features, whatever the model's width. Taken over the real width, a wider
+# model's log-likelihoods would grow with no more to tell.
+WIDTH = 768
 
 
 class Head(NamedTuple):
@@ -18,6 +21,7 @@ class Head(NamedTuple):
     bias: Floats
     taught: NDArray[np.bool_]
     temperature: float = 1.0
+    blends: bool = False  # it has learnt from several views of each image, and answers from several too
 
     @classmethod
     def neutral(cls, classes: Floats) -> Self:
@@ -27,9 +31,10 @@ class Head(NamedTuple):
         """Bayes' rule, for class proportions that the user has declared."""
         if proportions is None:
             return self
-        return self._replace(bias=self.bias + self.temperature * np.log(proportions * len(proportions)))
+        prior: Floats = np.log(proportions * len(proportions))
+        return self._replace(bias=self.bias + np.float32(self.temperature) * prior)
 
-    def __call__(self, images: Floats, logits: Floats) -> Floats:
+    def correct(self, images: Floats, logits: Floats) -> Floats:
         """Corrected logits (n, K), from unit images and their zero-shot logits."""
         corrected = logits + self.bias
         if self.weights.any():
@@ -58,6 +63,6 @@ def discriminant(means: Floats, covariance: Floats, centre: Floats) -> tuple[Flo
 
 
 def round_shape(scatter: Floats, identity: float) -> Floats:
-    """A scatter matrix at a mean variance of 1, plus so many times the identity."""
-    shape: Floats = scatter / (scatter.diagonal().mean() + TINY) + identity * np.eye(len(scatter), dtype=np.float32)
+    """A scatter matrix at a variance of 1, plus so many times the identity."""
+    shape: Floats = scatter / (scatter.trace() / WIDTH + TINY) + identity * np.eye(len(scatter), dtype=np.float32)
     return shape

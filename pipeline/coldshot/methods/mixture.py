@@ -31,7 +31,7 @@ class Mixture(NamedTuple):
 
     def logits(self, images: Floats) -> Floats:
         """(n, K) for unit images. The mean over prompts picks a shortlist, which then gets the log of the mean exp."""
-        logits = images @ self.linear.T
+        logits: Floats = images @ self.linear.T
         count = min(SHORTLIST, logits.shape[1])
         listed = np.argpartition(logits, -count, axis=1)[:, -count:].ravel()
         order = np.argsort(listed, kind="stable")
@@ -43,4 +43,5 @@ class Mixture(NamedTuple):
         least = self.share * gains.reshape(-1, count).min(axis=1)
         rows = np.arange(len(listed)) // count
         logits[rows, listed] += self.share * gains - least[rows]
-        return logits + least[:, None]
+        logits += least[:, None]
+        return logits

@@ -5,13 +5,18 @@ import heapq
 import numpy as np
 
 from coldshot.methods.heads import TINY
+from coldshot.methods.probabilities import softmax
 from coldshot.methods.zero_shot import Floats
 
 AT_ONCE = 1024
+SURE_WEIGHT = 0.2
 
 
-def representatives(images: Floats, labelled: Floats, count: int) -> list[int]:
-    """Rows of the unit `images` (n, d), the most useful first, by greedy facility location."""
+def representatives(images: Floats, labelled: Floats, count: int, logits: Floats | None = None) -> list[int]:
+    """Rows of the unit `images` (n, d), the most useful first, by greedy facility location.
+
+    With the `logits` (n, K) of a classifier that has had shots, the images that it doubts count for more.
+    """
     centre = images.mean(axis=0)
 
     def likeness(rows: Floats) -> Floats:
@@ -26,8 +31,10 @@ def representatives(images: Floats, labelled: Floats, count: int) -> list[int]:
     for start in range(0, len(labelled), AT_ONCE):
         covered = np.maximum(covered, likeness(labelled[start : start + AT_ONCE]).max(axis=0))
 
+    weights = np.ones_like(covered) if logits is None else 1 + SURE_WEIGHT - softmax(logits).max(axis=1)
+
     def entry(row: int) -> tuple[float, int]:
-        return -float((alike[row] - covered).clip(0).sum()), row
+        return -float((alike[row] - covered).clip(0) @ weights), row
 
     waiting, chosen = sorted(map(entry, range(len(images)))), list[int]()
     while waiting and len(chosen) < count:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coldshot.methods.heads import TINY, Head, discriminant, round_shape, text_anchors
+from coldshot.methods.heads import TINY, WIDTH, Head, discriminant, round_shape, text_anchors
 from coldshot.methods.probabilities import softmax
 from coldshot.methods.zero_shot import Floats
 
@@ -11,6 +11,7 @@ TEXT_IMAGES = 6.0  # how many images a class's text is worth
 WEIGHT = 0.08
 SHRINKAGE = 30.0
 SIZE_WEIGHT, SIZE_FLOOR = 3.0, 3.0
+SIZE_CAP = 2.0  # times the mean size, or a class that the text favours would go on to take every image
 HALF_TRUST = 3.0  # with this many other images in a typical image's class, the correction counts for half
 BALANCING_STEPS = 30
 HALF_FIRM = 5.0
@@ -26,22 +27,23 @@ def fit_transductive(images: Floats, logits: Floats, classes: Floats, proportion
     centre, head = images.mean(axis=0), Head.neutral(classes).with_proportions(proportions)
     centred = images - centre
     total = centred.T @ centred
-    sizes = np.bincount(logits.argmax(axis=1))
-    others = float(sizes @ (sizes - 1)) / len(images)
+    votes = np.bincount(logits.argmax(axis=1))
+    others = float(votes @ (votes - 1)) / len(images)
     trust = others**2 / (others**2 + HALF_TRUST**2)
     for _ in range(ROUNDS):
         if proportions is not None:
             head = _balanced(head, images, logits, proportions)
-        shares = softmax(head(images, logits))
+        shares = softmax(head.correct(images, logits))
         sums, counts = shares.T @ centred, shares.sum(axis=0)
         means = (sums + TEXT_IMAGES * text_anchors(classes, sums, counts)) / (counts + TEXT_IMAGES)[:, None]
         scatter = total - (means.T * counts) @ means
-        variance = max(float(scatter.diagonal().mean()) / len(images), TINY)
+        variance = max(float(scatter.trace()) / WIDTH / len(images), TINY)
         weights, bias = discriminant(means, round_shape(scatter, SHRINKAGE) * (variance / SHRINKAGE), centre)
         # A class without images would take a part of one with many. So the less even the sizes look,
         # the less the clusters count, and the more the sizes.
         evenness = _evenness(counts) if proportions is None else 1.0
-        weight, prior = trust * WEIGHT * evenness, trust * SIZE_WEIGHT * (1 - evenness) * np.log(counts + SIZE_FLOOR)
+        sizes = np.log(np.minimum(counts, SIZE_CAP * counts.mean()) + SIZE_FLOOR)
+        weight, prior = trust * WEIGHT * evenness, trust * SIZE_WEIGHT * (1 - evenness) * sizes
         head = Head(weight * weights, weight * bias + prior, head.taught).with_proportions(proportions)
     if proportions is not None:
         head = _balanced(head, images, logits, proportions)
@@ -56,7 +58,11 @@ def _evenness(counts: Floats) -> float:
 
 def _balanced(head: Head, images: Floats, logits: Floats, proportions: Floats) -> Head:
     """Shift the bias towards the proportions (Sinkhorn), the less firmly the fewer images a class should have."""
-    shares, factors, wanted = softmax(head(images, logits)), np.ones_like(proportions), len(images) * proportions
+    shares, factors, wanted = (
+        softmax(head.correct(images, logits)),
+        np.ones_like(proportions),
+        len(images) * proportions,
+    )
     for _ in range(BALANCING_STEPS):
         counts = (1 / (shares @ factors)) @ shares + TINY
         factors = (wanted / counts) ** (wanted**2 / (wanted**2 + HALF_FIRM**2))

@@ -17,7 +17,7 @@ DIFFERENCES = pa.schema(
 
 
 def gain(right: NDArray[np.bool_], other: NDArray[np.bool_]) -> dict[str, float]:
-    """In points, with Agresti and Min's 95% interval: Wald's, after half an image is added to each of the four cells."""
+    """In points, with Agresti and Min's 95% interval: Wald's, with half an image more in each of the four cells."""
     fixed, broken, size = int((right & ~other).sum()), int((other & ~right).sum()), len(right) + 2
     centre, half = (fixed - broken) / size, Z * (fixed + broken + 1 - (fixed - broken) ** 2 / size) ** 0.5 / size
     shares = {"gain": (fixed - broken) / len(right), "gain_low": centre - half, "gain_high": centre + half}

@@ -97,8 +97,8 @@ def evaluate(
     for name in right.keys() - {"templates"}:
         figures[name] |= gain(right[name], right["templates"])
     fewshot = fewshot_table(answers.choices, rows[known], labels[known], is_new)
-    for name, more in fewshot_figures(fewshot).items():
-        figures[name] = figures.get(name, {}) | more
+    for name, by_seeds in fewshot_figures(fewshot).items():
+        figures[name] = figures.get(name, {}) | by_seeds
     chosen = selections.get(method, {})
     metrics = {
         "predictions_by": method,

@@ -10,13 +10,16 @@ import numpy as np
 from coldshot.report.findings import Findings
 from coldshot.store.rankings import PLACES
 
-MOST_BYTES = 7_000_000
+MOST_BYTES = 7_500_000
 MOST_CARDS = 2500
-CARD_BYTES = 900  # beside the picture and the path
+CARD_BYTES = 600  # of markup and sentences
 
 
-def choose(findings: Findings, hashes: Sequence[str], pictures: Mapping[str, bytes]) -> list[int]:
-    """Rows of the predictions, taken in turn from each tag and from the classes, so that no filter comes up empty."""
+def choose(findings: Findings, hashes: Sequence[str], pictures: Mapping[str, bytes], texts: Sequence[int]) -> list[int]:
+    """Rows of the predictions, taken in turn from each tag and from the classes, so that no filter comes up empty.
+
+    `texts` holds the bytes of each row's path and class names.
+    """
     by_doubt = np.argsort(findings.confidence, kind="stable")
     if pictures:  # past the limit on thumbnails, only some have one
         by_doubt = by_doubt[[hashes[row] in pictures for row in by_doubt]]
@@ -31,7 +34,7 @@ def choose(findings: Findings, hashes: Sequence[str], pictures: Mapping[str, byt
     size = 0
     for row in _in_turn(spread, _in_turn(*tagged)):
         if row not in chosen:
-            size += CARD_BYTES + len(pictures.get(hashes[row], b"")) * 4 // 3
+            size += CARD_BYTES + texts[row] + len(pictures.get(hashes[row], b"")) * 4 // 3
             if size > MOST_BYTES or len(chosen) == MOST_CARDS:
                 break
             chosen[row] = None

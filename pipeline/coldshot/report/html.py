@@ -1,6 +1,7 @@
 """Self-contained pages from the templates in pages/. Every value is escaped, and the pages load nothing."""
 
 import base64
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ def write_page(path: Path, template: str, **values: Any) -> None:
     pages.filters |= {"short": _short, "figure": _figure, "picture": _picture}
     with replacing(path) as draft:
         draft.write_text(pages.get_template(template).render(values), encoding="utf-8", newline="\n")
+
+
+def page_bytes(text: str) -> int:
+    return len(escape(_short(text)).encode())
 
 
 def _short(text: object) -> str:

@@ -1,7 +1,7 @@
 """A method's answers, as the columns that users read."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,8 @@ class Answer(NamedTuple):
     ranking: Ranking
     beliefs: Beliefs | None = None
 
-    def take(self, rows: NDArray[Any]) -> Self:
-        return self._make([rankings.take(self.ranking, rows), self.beliefs and rankings.take(self.beliefs, rows)])
+    def take(self, rows: NDArray[Any]) -> "Answer":
+        return Answer(rankings.take(self.ranking, rows), self.beliefs and rankings.take(self.beliefs, rows))
 
     @property
     def best(self) -> Indices:

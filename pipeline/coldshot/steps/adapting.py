@@ -89,8 +89,8 @@ def _adapters(
         if method in SIDES:
             yield method, (ClipAdapter(torch.from_numpy(texts), SIDES[method]), None)
             continue
-        vectors = torch.from_numpy(np.concatenate([sentences.vectors, texts]))
         for name in sentences.sets:
+            vectors = torch.from_numpy(np.concatenate([sentences.vectors, texts]))
             members = sentences.members[name].copy()
             bare = np.flatnonzero(members[:, 0] < 0)  # their templates stand in, as one sentence
             members[bare, 0] = len(sentences.vectors) + bare

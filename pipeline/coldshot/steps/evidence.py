@@ -1,6 +1,7 @@
 """For an image and a class, the description and the WordNet child that fit the image best."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +35,7 @@ def best_texts(paths: DatasetPaths, hashes: Sequence[str], classes: Sequence[int
     return found
 
 
-def _best(table: pa.Table, store: VectorStore, images: Floats, classes: Sequence[int]) -> list[dict[str, str] | None]:
+def _best(table: pa.Table, store: VectorStore, images: Floats, classes: Sequence[int]) -> list[Any]:
     texts, owners = text_vectors(store, table["text"].to_pylist()), table["class_index"].to_numpy()
     own = [np.flatnonzero(owners == index) for index in classes]
     best = [

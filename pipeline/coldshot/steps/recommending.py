@@ -1,7 +1,7 @@
 """The recommended stage: the answers of zero_shot, transductive and few_shot, and of the baselines asked for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from coldshot.console import progress, say
 from coldshot.encoders.views import View
 from coldshot.method_names import RECOMMENDED
 from coldshot.methods import baselines
-from coldshot.methods.beliefs import judge
+from coldshot.methods.beliefs import blend, judge
 from coldshot.methods.few_shot import Examples
 from coldshot.methods.zero_shot import Floats, Ranking, best_classes, rate, unit
 from coldshot.steps.choices import Choices
@@ -21,8 +21,6 @@ from coldshot.store.runs import Run
 
 MOST_KERNEL_SHOTS = 20_000
 MOST_STATA_IMAGES, MOST_STATA_SCORES = 100_000, 100_000_000
-
-Scorer = Callable[[Floats, Floats], Floats]  # from unit images and zero_shot's logits
 
 
 class Recommended(NamedTuple):
@@ -37,21 +35,15 @@ def recommend(lessons: Lessons, wanted: Sequence[str]) -> Recommended:
     heads = {method: head for method in RECOMMENDED if (head := lessons.head(method))}
     if "few_shot" not in heads:
         say("There are no shots, so few_shot is left out. `coldshot suggest` picks images to label.")
-    runs: dict[Run, Scorer] = (
-        {Run("zero_shot", "base_to_new", 0, 0): heads["zero_shot"]} if lessons.is_new.any() else {}
-    )
-    for run in lessons.runs("few_shot"):
+    runs = {Run("zero_shot", "base_to_new", 0, 0): heads["zero_shot"]} if lessons.is_new.any() else {}
+    for run in dict.fromkeys([*lessons.runs("few_shot"), *lessons.curve_runs("few_shot")]):
         is_first = run == lessons.first_run("few_shot")
         runs[run] = heads["few_shot"] if is_first else texts.head(lessons.examples(run), lessons.proportions)
     fitted = dict(_baselines(lessons, wanted))
-    firsts = {run.method: score for run, score in fitted.items() if run == lessons.first_run(run.method)}
-    runs |= {run: fitted[run] for method in firsts for run in lessons.runs(method, halves=False) if run in fitted}
+    listed = [run for run in fitted if run in lessons.runs(run.method)]
+    choices = {run: Choices(run, lessons.is_new) for run in (*runs, *listed)}
 
-    ranked, believed, choices = (
-        defaultdict(list),
-        defaultdict(list),
-        {run: Choices(run, lessons.is_new) for run in runs},
-    )
+    ranked, believed = defaultdict(list), defaultdict(list)
     with progress("Classifying", len(images.hashes)) as advance:
         for batch in zip(*(images.batches(view, len(lessons.classes)) for view in images.views), strict=True):
             views = [texts.see(vectors) for vectors in batch]
@@ -60,13 +52,18 @@ def recommend(lessons: Lessons, wanted: Sequence[str]) -> Recommended:
                 ranking, beliefs = judge(head, views, *background, rankings.PLACES)
                 ranked[method].append(ranking)
                 believed[method].append(beliefs)
-            for method, score in firsts.items():
-                ranked[method].append(_ranking(score(*views[0])))
-            for run, score in runs.items():
-                choices[run].add(score(*views[0]))
+            blended = blend(views)
+            for run, head in runs.items():
+                choices[run].add(head.correct(*(blended if head.blends else views[0])))
+            for run, score in fitted.items():
+                logits = score(views[0].images)
+                if run in choices:
+                    choices[run].add(logits)
+                if run == lessons.first_run(run.method):
+                    ranked[run.method].append(_ranking(logits))
             advance(len(batch[0]))
-    if "stata" in wanted and (logits := _stata(lessons)) is not None:
-        ranked["stata"].append(_ranking(logits))
+    if "stata" in wanted and (together := _stata(lessons)) is not None:
+        ranked["stata"].append(_ranking(together))
     return Recommended(
         rankings.stack(rankings.to_table(name, images.hashes, rankings.join(parts)) for name, parts in ranked.items()),
         rankings.stack(
@@ -80,10 +77,7 @@ def _ranking(logits: Floats) -> Ranking:
     return rate(logits, best_classes(logits, rankings.PLACES))
 
 
-def _baselines(lessons: Lessons, wanted: Sequence[str]) -> Iterator[tuple[Run, Scorer]]:
-    def ignoring_logits(score: baselines.Scorer) -> Scorer:
-        return lambda images, _: score(images)
-
+def _baselines(lessons: Lessons, wanted: Sequence[str]) -> Iterator[tuple[Run, baselines.Scorer]]:
     for method in (method for method in wanted if method in baselines.WITH_SHOTS):
         for run in dict.fromkeys([lessons.first_run(method), *lessons.runs(method, halves=False)]):
             parts = lessons.examples(run)
@@ -91,7 +85,7 @@ def _baselines(lessons: Lessons, wanted: Sequence[str]) -> Iterator[tuple[Run, S
                 say(f"{method} is left out: it needs shots{f', {MOST_KERNEL_SHOTS:,} at most' * bool(parts)}.")
                 break
             fit, classes = baselines.WITH_SHOTS[method], lessons.texts.mixture.classes
-            yield run, ignoring_logits(fit(Examples.join(parts), classes, float(lessons.images.scale)))
+            yield run, fit(Examples.join(parts), classes, float(lessons.images.scale))
 
 
 def _stata(lessons: Lessons) -> Floats | None:

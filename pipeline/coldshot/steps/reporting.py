@@ -6,7 +6,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from coldshot.errors import DamagedOutputError
 from coldshot.files import read_json, write_json
 from coldshot.layout import MODEL_FINGERPRINT, THUMBNAILS, DatasetPaths
 from coldshot.method_names import method_groups
@@ -14,20 +13,21 @@ from coldshot.report import gallery
 from coldshot.report.audit import audit_files
 from coldshot.report.charts import Chart, chart
 from coldshot.report.findings import Findings
-from coldshot.report.html import write_page
+from coldshot.report.html import page_bytes, write_page
 from coldshot.report.spreadsheet import write_csv
 from coldshot.steps.evidence import best_texts
-from coldshot.store.dvc_cache import committed_output
+from coldshot.store.committed import committed_predictions
 from coldshot.store.tables import read_table
 
 ROWS, CLASS_ROWS, PAIRS = 100, 1000, 15
+NAMES_ON_A_CARD = 10
 CURVES = ("default", "max_softmax", "max_logit", "consistency")
 
 
 def write_report(paths: DatasetPaths) -> None:
     metrics, classes = read_json(paths.metrics), read_table(paths.classes)
     files = audit_files(read_table(paths.manifest), read_table(paths.undecodable))
-    commit, before = _last_commit(paths)
+    commit, before = committed_predictions(paths) or (None, None)
     findings = Findings(read_table(paths.all_predictions), metrics["predictions_by"], before)
     sheets = {
         "per_class": findings.per_class(classes),
@@ -43,7 +43,9 @@ def write_report(paths: DatasetPaths) -> None:
     names = dict(zip(classes["id"].to_pylist(), classes["name"].to_pylist(), strict=True))
     places, hashes = {key: index for index, key in enumerate(names)}, files.images["sha256"].to_pylist()
     pictures = read_pictures(paths)
-    rows = gallery.choose(findings, hashes, pictures)
+    name_bytes = sum(sorted(map(page_bytes, names.values()))[-NAMES_ON_A_CARD:])
+    sizes = [page_bytes(path) + name_bytes for path in files.images["path"].to_pylist()]
+    rows = gallery.choose(findings, hashes, pictures, sizes)
     cards = list(gallery.cards(findings, rows, names))
     texts = best_texts(paths, [hashes[row] for row in rows], [places[card["top1"]] for card in cards])
     leaked = files.duplicates.filter(
@@ -75,19 +77,6 @@ def write_report(paths: DatasetPaths) -> None:
 
 def read_pictures(paths: DatasetPaths) -> dict[str, bytes]:
     return dict(zip(*read_table(paths.thumbnails / THUMBNAILS).to_pydict().values(), strict=True))
-
-
-def _last_commit(paths: DatasetPaths) -> tuple[str | None, dict[str, str | None] | None]:
-    """The commit and its predictions by path, if DVC's cache has them."""
-    if found := committed_output(paths.all_predictions, paths.metrics):
-        commit, cached, metrics = found
-        try:
-            table = read_table(cached)
-        except DamagedOutputError:
-            return None, None
-        chosen = table.select(["path", "prediction"]).filter(table["method"].to_numpy() == metrics["predictions_by"])
-        return commit, dict(zip(*chosen.to_pydict().values(), strict=True))
-    return None, None
 
 
 def _rows(sheet: Path) -> list[dict[str, str]]:

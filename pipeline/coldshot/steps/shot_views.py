@@ -1,10 +1,12 @@
 """The embed_views stage: draw the shots, and store a few views of each."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
+from coldshot.console import say
 from coldshot.data.shots import draw_shots, shot_candidates
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.views import training_views
@@ -27,6 +29,8 @@ def embed_shots(
     """Without shots, the output holds only their empty table."""
     labels, paths = shot_candidates(manifest)
     model, views = stage_model(checkpoint, precision, output), training_views(augmented)
+    if count and (most := max(Counter(labels.values()).values(), default=0)) > count:
+        say(f"A class has {most} training images, and at most {count} are used. Raise `fewshot.shots` to use more.")
     bad: dict[str, str] = {}
     encoded = 0
     while len(shots := draw_shots(labels, bad, count, seeds)):

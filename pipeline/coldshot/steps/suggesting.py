@@ -57,8 +57,10 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         shots = [sha256 for sha256, own in listed.items() if own == SHOT and sha256 in path_of]
         examples = lessons.examples(lessons.first_run("few_shot"))
         known = [vectors[:0], *(part.plain for part in examples), *[_unit_vectors(lessons.images, shots)] * bool(shots)]
-        rows = representatives(vectors, np.concatenate(known), count or min(2 * len(lessons.classes), MOST))
-        best = lessons.texts.head(examples)(*lessons.texts.see(vectors[rows])).argmax(axis=1)
+        logits = lessons.texts.head(examples).correct(*lessons.texts.see(vectors))
+        count = count or min(2 * len(lessons.classes), MOST)
+        rows = representatives(vectors, np.concatenate(known), count, logits if examples else None)
+        best = logits[rows].argmax(axis=1)
         chosen, guesses = [free[row] for row in rows], {"guess": lessons.classes["id"].take(best)}
     names = [path_of[sha256] for sha256 in chosen]
     blank = {"path": names, "label": [""] * len(names)}

@@ -48,6 +48,12 @@ class Lessons:
         if self._shots:
             yield from map(Run._make, product([method], settings, self._params.shots, self._params.seeds))
 
+    def curve_runs(self, method: str) -> list[Run]:
+        """The first seed at 1, 2, 4 and more shots, for the report's curve."""
+        first = self.first_run(method)
+        most = min(first.shots, int(self._shots.drawn(first.seed)[2].max()) + 1) if self._shots else 0
+        return [first._replace(shots=2**power) for power in range(most.bit_length()) if 2**power < most]
+
     def first_run(self, method: str) -> Run:
         """The one that gives a method's predictions."""
         return Run(method, ALL, max(self._params.shots, default=0), self._params.seeds[0])

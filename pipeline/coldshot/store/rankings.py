@@ -17,7 +17,7 @@ Rows = TypeVar("Rows", Ranking, Beliefs)
 
 
 def join(parts: Sequence[Rows]) -> Rows:
-    return parts[0]._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return type(parts[0])._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
 def overlay(base: Ranking, changed: NDArray[np.bool_], parts: Sequence[Ranking]) -> Ranking:
@@ -27,7 +27,7 @@ def overlay(base: Ranking, changed: NDArray[np.bool_], parts: Sequence[Ranking])
 
 
 def take(whole: Rows, rows: NDArray[Any]) -> Rows:
-    return whole._make(array[rows] for array in whole)
+    return type(whole)._make(array[rows] for array in whole)
 
 
 def to_table(method: str, hashes: pa.ChunkedArray, rows: Rows) -> pa.Table:

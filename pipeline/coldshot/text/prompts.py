@@ -31,7 +31,7 @@ def build_prompts(
     """
     contexts = [template for template in contexts if template not in templates]
     check_count(len(templates) + len(contexts), len(names) + len(background), "classes")
-    groups = {
+    groups: dict[str, Sequence[Sequence[str]]] = {
         "bare": [names],
         "templates": [[fill(template, name) for name in names] for template in templates],
         "contexts": [[fill(template, name) for name in names] for template in contexts],

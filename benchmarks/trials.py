@@ -1,0 +1,199 @@
+"""The recommended classifiers on draws from a finished project's vectors. Each trial gives figures by row name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coldshot.api.project import Project
+from coldshot.encoders.views import View
+from coldshot.layout import PARAMS, DatasetPaths
+from coldshot.methods import baselines
+from coldshot.methods.beliefs import Seen, blend, judge
+from coldshot.methods.descriptions import sentence_ensemble
+from coldshot.methods.few_shot import Examples
+from coldshot.methods.heads import Head
+from coldshot.methods.selection import representatives
+from coldshot.methods.stata import stata
+from coldshot.methods.texts import Texts
+from coldshot.methods.transductive import fit_transductive
+from coldshot.methods.zero_shot import Floats, Indices
+from coldshot.params import load_params
+from coldshot.report.predictions import Answer
+from coldshot.report.promises import calibration_error, kept_promises
+from coldshot.report.selective import Selection
+from coldshot.steps.described import open_sentences
+from coldshot.steps.stored import open_prompts
+from coldshot.steps.teaching import Lessons
+from coldshot.store.runs import ALL, Run
+
+SHOTS, SEEDS = (1, 2, 4, 8, 16), range(10)
+Figures = Iterator[tuple[str, float | None]]
+
+
+class Trials:
+    def __init__(self, project: Path) -> None:
+        paths = DatasetPaths("main", project)
+        self.lessons = lessons = Lessons(paths, load_params(project / PARAMS).fewshot)
+        self.texts, self.count, self.scale = lessons.texts, len(lessons.classes), float(lessons.images.scale)
+        self.prompts = open_prompts(paths)
+        sentences = open_sentences(paths, self.prompts)
+        self.described = sentence_ensemble(sentences.vectors, sentences.members["file"], self.texts.mixture.classes)
+        dataset, ids = Project(project).dataset(), lessons.classes["id"].to_pylist()
+        self.views = [self.texts.see(dataset.images(view).array) for view in (View.RAW, View.FLIPPED)]
+        self.images, self.logits = self.views[0]
+        self.labels = np.array([ids.index(label) for label in dataset.images().index["label"].to_pylist()])
+        self.has_shots = bool(self.shots(1, 0))
+        self.draws = 20 if self.count < 100 else 4
+
+    def shots(self, count: int, seed: int) -> list[Examples]:
+        return self.lessons.examples(Run("", ALL, count, seed))
+
+    def taught(self, head: Head, rows: Any = slice(None)) -> Floats:
+        """The logits of a head that had shots."""
+        return head.correct(*blend([Seen(view.images[rows], view.logits[rows]) for view in self.views]))
+
+    def top1(self, logits: Floats, rows: Any = slice(None)) -> float:
+        return 100 * float((logits.argmax(axis=1) == self.labels[rows]).mean())
+
+    def ingredients(self) -> Figures:
+        without_hint = {group: rows for group, rows in self.prompts.members.items() if group != "domain"}
+        for name, described in (("templates alone", []), ("descriptions, no hint", [self.described])):
+            texts = Texts.of(self.prompts.vectors, without_hint, described, self.scale)
+            yield f"`zero_shot` with {name}", self.top1(texts.see(self.images).logits)
+        yield "`stata`", self.top1(stata(self.images, self.texts.mixture.classes, self.scale))
+
+    def curves(self) -> Figures:
+        for count in SHOTS if self.has_shots else ():
+            for seed in SEEDS:
+                examples = self.shots(count, seed)
+                yield f"`few_shot`, {count}", self.top1(self.taught(self.texts.head(examples)))
+                for name, fit in baselines.WITH_SHOTS.items() if count in (1, 4, 16) else ():
+                    score = fit(Examples.join(examples), self.texts.mixture.classes, self.scale)
+                    yield f"`{name}`, {count}", self.top1(score(self.images))
+
+    def uneven_shots(self) -> Figures:
+        for seed in range(self.draws * self.has_shots):
+            order = np.random.default_rng(seed).permutation(self.count)
+            for name, counts in (
+                ("1 shot for half of the classes", order % 2),
+                ("4 shots for half of the classes", order % 2 * 4),
+                ("1 to 16 shots, by class", np.rint(16 ** (order / (self.count - 1)))),
+            ):
+                parts = [
+                    _only(self.shots(int(n), seed % len(SEEDS))[0], counts == n) for n in np.unique(counts[counts > 0])
+                ]
+                yield name, self.top1(self.taught(self.texts.head(parts))) - self.top1(self.logits)
+
+    def folders(self) -> Figures:
+        """Each method's gain over the one below it, on folders as they really come."""
+        heads = {
+            n: [self.texts.head(self.shots(n, seed)) for seed in SEEDS[: 10 // n + 1]]
+            for n in (1, 16)
+            if self.has_shots
+        }
+        for name, draw in self._folders().items():
+            for seed in range(1 if name == "as it is" else self.draws * (1 + 4 * (name == "20 images"))):
+                rows = draw(np.random.default_rng(seed))
+                seen = Seen(self.images[rows], self.logits[rows])
+                base, classes = self.top1(seen.logits, rows), self.texts.mixture.classes
+                yield f"`zero_shot` over `templates`, {name}", base - self.top1(seen.images @ self.texts.listed.T, rows)
+                yield (
+                    f"`transductive` over `zero_shot`, {name}",
+                    self.top1(fit_transductive(*seen, classes).correct(*seen), rows) - base,
+                )
+                if name in ("as it is", "skewed 50:1"):
+                    sizes = (np.bincount(self.labels[rows], minlength=self.count) + 0.1).astype(np.float32)
+                    declared = fit_transductive(*seen, classes, sizes / sizes.sum())
+                    yield (
+                        f"`transductive` with true proportions, {name}",
+                        self.top1(declared.correct(*seen), rows) - base,
+                    )
+                for count, by_seed in heads.items():
+                    gains = [self.top1(self.taught(head, rows), rows) - base for head in by_seed]
+                    yield f"`few_shot` at {count} over `zero_shot`, {name}", float(np.mean(gains))
+
+    def _folders(self) -> dict[str, Callable[[np.random.Generator], Indices]]:
+        labels, count = self.labels, self.count
+        return {
+            "as it is": lambda _: np.arange(len(labels)),
+            "skewed 50:1": lambda r: np.flatnonzero(
+                r.random(len(labels)) < 50 ** -(r.permutation(count) / (count - 1))[labels]
+            ),
+            "a quarter of the classes": lambda r: np.flatnonzero(r.permutation(count)[labels] < round(count / 4)),
+            "20 images": lambda r: r.permutation(len(labels))[:20],
+        }
+
+    def confidence(self) -> Figures:
+        for method in ("zero_shot", "transductive", "few_shot"):
+            if head := self.lessons.head(method):
+                answer = _answer(head, self.views)
+                for score, values in (("max_softmax", answer.ranking.max_softmax), ("default", answer.odds)):
+                    yield f"`{method}`, `{score}`", Selection(values, answer.best == self.labels).auroc()
+
+    def trust(self) -> Figures:
+        """Half of the images calibrate, and the other half is scored."""
+        answer = _answer(self.texts.head(self.shots(16, 0)), self.views)
+        for seed in range(200):
+            sample, rest = np.array_split(np.random.default_rng(seed).permutation(len(self.labels)), 2)
+            calibration, scored = answer.take(sample).calibrate(self.labels[sample], 0.9, 0.95), answer.take(rest)
+            kept = kept_promises(scored, self.labels[rest], calibration)
+            yield (
+                "calibration error before",
+                calibration_error(scored.confidence(None), scored.best == self.labels[rest]),
+            )
+            yield from ((name, kept.get(name)) for name in ("ece", "coverage", "set_size", "accepted", "precision"))
+            yield "draws that accept under 95% precision", 100 * ((kept["precision"] or 100) < 95)
+
+    def unlisted(self) -> Figures:
+        for seed in range(self.draws):
+            listed = np.random.default_rng(seed).permutation(self.count) % 2 == 0
+            members = {group: rows[:, listed] for group, rows in self.prompts.members.items()}
+            texts = Texts.of(self.prompts.vectors, members, [self.described[listed]], self.scale)
+            views, heads = [texts.see(view.images) for view in self.views], {"zero_shot": texts.head()}
+            for part in self.shots(16, 0):
+                own = _only(part, listed)
+                heads["few_shot"] = texts.head([own._replace(labels=listed.cumsum()[own.labels] - 1)])
+            for method, head in heads.items():
+                ranking, beliefs = _answer(head, views)
+                scores: dict[str, Any] = {"max_softmax": ranking.max_softmax, "max_logit": ranking.max_logit}
+                for name, values in (scores | {"unlisted": -beliefs.unlisted} if beliefs else scores).items():
+                    yield f"`{method}`, `{name}`", Selection(values, listed[self.labels]).auroc()
+
+    def suggestions(self) -> Figures:
+        """Labels come from two thirds of the images, and the other third is scored."""
+        for seed in range(self.draws * self.has_shots):
+            pool, rest = np.split(
+                np.random.default_rng(seed).permutation(len(self.labels)), [len(self.labels) * 2 // 3]
+            )
+            chosen = pool[representatives(self.images[pool], self.images[:0], 4 * self.count)]
+            first = chosen[: 2 * self.count]
+            left = np.setdiff1d(pool, first)
+            logits = self.taught(self._from(first), left)
+            second = left[representatives(self.images[left], self.images[first], len(first), logits)]
+            budgets = {"2 suggested": first, "4 suggested": chosen, "4 suggested, in two rounds": np.r_[first, second]}
+            for name, rows in (budgets | {f"{n} random": pool[: n * self.count] for n in (2, 4, 8)}).items():
+                yield name, self.top1(self.taught(self._from(rows), rest), rest)
+
+    def _from(self, rows: Indices) -> Head:
+        return self.texts.head([Examples.of(np.stack([v.images[rows] for v in self.views], 1), self.labels[rows])])
+
+
+def means(figures: Figures) -> dict[str, float]:
+    found: dict[str, list[float]] = defaultdict(list)
+    for name, figure in figures:
+        found[name] += [] if figure is None else [figure]
+    return {name: float(np.mean(values)) for name, values in found.items() if values}
+
+
+def _answer(head: Head, views: list[Seen]) -> Answer:
+    count = len(views[0].images)
+    return Answer(*judge(head, views, np.full(count, -np.inf, np.float32), np.full(count, -1), 5))
+
+
+def _only(examples: Examples, classes: Any) -> Examples:
+    kept = classes[examples.labels]
+    spread = examples.spread[kept.repeat(len(examples.spread) // len(kept))]
+    return Examples(examples.plain[kept], examples.means[kept], spread, examples.labels[kept])
