@@ -1,4 +1,4 @@
-# Table 1 of Hierarchy-CLIP (Ge et al. 2023), as a params.yaml. docs/hierarchy.md says how to run it.
+# Table 1 of Hierarchy-CLIP (Ge et al. 2023), as a params.yaml. docs/papers.md says how to run it.
 # The images' paths are found under COLDSHOT_DATA_ROOT; or write them out in full.
 
 model:
@@ -8,16 +8,20 @@ model:
 
 prompts:
   templates: openai
+  contexts: null
   ensemble: unit_mean
 
 predict:
   method: hierarchy
+  baselines: []
 
 confidence:
   template_sets: null
   views: [flipped]
   threshold: 0.5
   abstain: [18, 21, 27]
+  coverage: 0.9
+  precision: 0.95
 
 hierarchy:
   enabled: true

@@ -33,15 +33,21 @@ def write_model(folder: Path) -> None:
         part.save_pretrained(folder)
 
 
-def write_dataset(work: Path, images: int) -> None:
+def write_dataset(work: Path, images: int, shots: int) -> None:
     names, random = imagenet_names(), np.random.default_rng(0)
     wnids = list(names)
     (work / "classes.txt").write_text("".join(f"{wnid} {name}\n" for wnid, name in names.items()))
     sentences = {wnid: [f"It has feature {number} of {wnid}." for number in range(17)] for wnid in wnids}
     (work / "sentences.json").write_text(json.dumps(sentences))
-    for number in range(images):
-        (folder := work / "images" / wnids[number % len(wnids)]).mkdir(parents=True, exist_ok=True)
+    for number in range(images + shots * len(wnids)):
+        (folder := work / "images" / ("test" if number < images else "train") / wnids[number % len(wnids)]).mkdir(
+            parents=True, exist_ok=True
+        )
         Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8)).save(folder / f"{number}.png")
+
+
+def edit(project: Path, old: str, new: str) -> None:
+    (project / "params.yaml").write_text((project / "params.yaml").read_text().replace(old, new))
 
 
 def repro(project: Path, what: str) -> None:
@@ -61,12 +67,13 @@ def repro(project: Path, what: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=50_000)
-    images = parser.parse_args().images
+    parser.add_argument("--shots", type=int, default=16, help="of each class")
+    arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         work, project = Path(folder), Path(folder, "project")
         os.environ |= {"COLDSHOT_CACHE_DIR": str(work / "cache"), "COLDSHOT_BATCH_SIZE": "256", "PYTHONUNBUFFERED": "1"}
         write_model(work / "model")
-        write_dataset(work, images)
+        write_dataset(work, arguments.images, arguments.shots)
         flags = [
             "--images",
             "images",
@@ -78,10 +85,12 @@ def main() -> None:
             "model",
         ]
         subprocess.run(["coldshot", "init", project, *flags], cwd=work, check=True, stdout=subprocess.DEVNULL)
+        edit(project, "adapters: [clip_a_self, clip_adapter]", "adapters: []")  # adapter_speed.py times those
         repro(project, "empty pool")
+        print(f"the report: {(project / 'results/main/report.html').stat().st_size / 1e6:.1f} MB")
         repro(project, "nothing changed")
         for old, new in EDITS:
-            (project / "params.yaml").write_text((project / "params.yaml").read_text().replace(old, new))
+            edit(project, old, new)
             repro(project, new)
         (project / "dvc.lock").unlink()
         (project / ".dvc/cache/runs").rename(work / "runs")

@@ -1,4 +1,4 @@
-# Tables 3 to 5 of the VDT paper (Maniparambil et al. 2023), as a params.yaml. docs/vdt.md says how to run it.
+# Tables 3 to 5 of the VDT paper (Maniparambil et al. 2023), as a params.yaml. docs/papers.md says how to run it.
 # The images' paths are CoOp's, and are found under COLDSHOT_DATA_ROOT; or write them out in full.
 
 model:
@@ -8,16 +8,20 @@ model:
 
 prompts:
   templates: general
+  contexts: null
   ensemble: unit_mean
 
 predict:
   method: vdt
+  baselines: []
 
 confidence:
   template_sets: null
   views: []
   threshold: 0.5
   abstain: [10, 20, 30]
+  coverage: 0.9
+  precision: 0.95
 
 hierarchy:
   enabled: false

@@ -82,6 +82,9 @@ def test_an_installed_coldshot_makes_and_runs_a_project(origin, labels, wheel, r
     user.repro()
     assert sorted(row["label"] for row in user.table()) == sorted(labels * 2)
     assert ("clip_adapter" in user.metrics()["methods"]) == (origin == "wheel")
+    assert "data:image/webp" in (user.root / "results/main/report.html").read_text()
+    flags = ["--model", tiny_model("siglip2"), "--precision", "exact", "--templates", "small"]
+    assert "cat/2.png," in user.run("coldshot", "classify", "images", *flags, cwd=tmp_path).output
 
 
 def test_the_wheel_has_one_top_level_name_and_every_file_of_the_package(wheel, repository):

@@ -76,10 +76,16 @@ def test_shots_overrule_names_that_mean_nothing():
 
 @pytest.mark.parametrize(
     ("sizes", "least"),
-    [(60, 5), ([150, 80, 40, 25, 14, 8, 5, 3], 0), ([100, 100, 0, 0, 0, 0, 0, 0], 0), ([1] * 7 + [2], -2)],
+    [(60, 5), ([150, 80, 40, 25, 14, 8, 5, 3], 0), ([100, 100, 0, 0, 0, 0, 0, 0], 0)],
 )
 def test_transductive_gains_without_assuming_equal_classes(sizes, least):
     assert mean_gain(lambda world, seen: fit_transductive(*seen, world.classes), sizes) >= least
+
+
+def test_transductive_leaves_alone_images_that_share_no_class():
+    world = World(text_error=0, noise=0.1, width=256)
+    seen = world.texts.see(world.images(1)[0])
+    np.testing.assert_array_equal(fit_transductive(*seen, world.classes).correct(*seen), seen.logits)
 
 
 def test_declared_proportions_shape_the_answers():
@@ -118,7 +124,7 @@ def test_a_view_that_disagrees_lowers_the_confidence_and_keeps_the_answer():
 
 
 def test_images_of_unlisted_classes_score_higher_and_a_background_class_names_them():
-    world = World(text_error=0.4, noise=0.8, width=256)
+    world = World(text_error=0.4, noise=1.6, width=128)
     (images, labels), rows = world.images(40), world.members["templates"]
     figures = []
     for members in ({"templates": rows[:, :4]}, {"templates": rows[:, :4], "background": rows[:, 4:]}):
