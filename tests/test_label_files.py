@@ -62,6 +62,14 @@ def test_a_fault_is_named(tmp_path, texts, message):
         given(tmp_path, *texts)
 
 
+def test_a_path_that_several_images_have_is_not_guessed():
+    manifest = MANIFEST.set_column(0, "path", pa.array(["same.jpg"] * 6))
+    row = {"path": "same.jpg", "sha256": "", "label": "dog", "purpose": "shot"}
+    with pytest.raises(ColdshotError, match="several images"):
+        given_labels(manifest, CLASSES, {"f": [row]}, [])
+    assert given_labels(manifest, CLASSES, {"f": [row | {"sha256": "b"}]}, [])["sha256"].to_pylist() == ["b", "e"]
+
+
 def test_a_workbook_among_the_tables_is_not_passed_over(tmp_path):
     (tmp_path / "shot-1.xlsx").touch()
     with pytest.raises(ColdshotError, match="Save it as CSV"):

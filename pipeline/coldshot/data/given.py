@@ -43,9 +43,11 @@ def given_labels(
 def _from_files(
     manifest: pa.Table, classes: pa.Table, files: Mapping[str, Sequence[Labelled]], background: Sequence[str]
 ) -> Iterator[tuple[str, str, str, int, str]]:
-    images = manifest.filter(manifest["scored"]).select(["path", "sha256"]).drop_null().to_pydict() if files else {}
-    by_path = dict(zip(map(tidy, images.get("path", ())), images.get("sha256", ()), strict=True))
-    hashes, lookup, outside = set(by_path.values()), ClassLookup(classes), {NONE, *map(folded, background)}
+    images, by_path = manifest.filter(manifest["scored"]).select(["path", "sha256"]).drop_null(), defaultdict(set)
+    for path, sha256 in zip(*images.to_pydict().values(), strict=True) if files else ():
+        by_path[tidy(path)].add(sha256)
+    hashes, lookup = set(images["sha256"].to_pylist()), ClassLookup(classes)
+    outside = {NONE, *map(folded, background)}
     for file, rows in files.items():
         strays = []
         for row in (filled := _filled(file, rows)):
@@ -54,7 +56,10 @@ def _from_files(
                 fault = "names several classes, so write the id" if found else f"is no class's id or name, nor `{NONE}`"
                 raise ColdshotError(f"In {file}, the label {row['label']!r} of {row['path']} {fault}.")
             path = row["path"] if row["path"] in by_path else row["path"].removeprefix("'").removeprefix("./")
-            if (sha256 := row["sha256"] or by_path.get(path, "")) in hashes:
+            sha256, *others = [row["sha256"]] if row["sha256"] else by_path.get(path, [""])
+            if others:
+                raise ColdshotError(f"In {file}, {path} is the path of several images. Add the column `sha256`.")
+            if sha256 in hashes:
                 yield file, path, sha256, found[0], row["purpose"]
             else:
                 strays.append(path or sha256)

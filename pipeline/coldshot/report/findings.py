@@ -1,7 +1,7 @@
 """What the report finds in a dataset's predictions: how each class does, what changed, and which labels look wrong."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,18 +22,18 @@ Mask = NDArray[np.bool_]
 
 
 class Findings:
-    """`every` is predictions.parquet. `before` holds each path's prediction at the last commit, if that is known."""
+    """`every` is predictions.parquet. `before` holds each path's predictions at the last commit."""
 
-    def __init__(self, every: pa.Table, method: str, before: Mapping[str, str | None] | None) -> None:
+    def __init__(self, every: pa.Table, method: str, before: Mapping[str, Sequence[str | None]]) -> None:
         self._every, self.chosen = every, every.filter(pc.equal(every["method"], method))
         self.reranker = method if method in RERANKED else "hierarchy"
         self.predictions, self.labels = self._text("prediction"), self._text("label")
         self.confidence, given = self.chosen["confidence"].to_numpy(), self.chosen["given"].to_numpy()
         self.known = (self.labels != "") & ~given
         paths = self.chosen["path"].to_pylist()
-        self.before = np.array(
-            [(before or {}).get(p, now) or "" for p, now in zip(paths, self.predictions, strict=True)]
-        )
+        earlier = {path: iter(predictions) for path, predictions in before.items()}
+        pairs = zip(paths, self.predictions, strict=True)
+        self.before = np.array([next(earlier[p], now) or "" if p in earlier else now for p, now in pairs], object)
 
         wrong = self.known & (self.predictions != self.labels)
         base, reranked = self._of(RERANKED[self.reranker].base), self._of(self.reranker)

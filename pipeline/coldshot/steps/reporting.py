@@ -27,7 +27,7 @@ CURVES = ("default", "max_softmax", "max_logit", "consistency")
 def write_report(paths: DatasetPaths) -> None:
     metrics, classes = read_json(paths.metrics), read_table(paths.classes)
     files = audit_files(read_table(paths.manifest), read_table(paths.undecodable))
-    commit, before = committed_predictions(paths) or (None, None)
+    commit, before = committed_predictions(paths) or (None, {})
     findings = Findings(read_table(paths.all_predictions), metrics["predictions_by"], before)
     sheets = {
         "per_class": findings.per_class(classes),
@@ -66,6 +66,7 @@ def write_report(paths: DatasetPaths) -> None:
             for name, table in lists.items()
         },
         confused=findings.confused(PAIRS),
+        labelled=findings.known.any(),
         commit=commit,
         reranker=findings.reranker,
         counts={tag: int(mask.sum()) for tag, mask in findings.tags.items()},

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from coldshot.store.tables import read_table
 
 class Committed(NamedTuple):
     commit: str
-    predictions: dict[str, str | None]  # by path
+    predictions: dict[str, list[str | None]]  # by path, which shards may repeat
 
 
 def committed_predictions(paths: DatasetPaths) -> Committed | None:
@@ -28,7 +29,10 @@ def committed_predictions(paths: DatasetPaths) -> Committed | None:
     except (DamagedOutputError, ValueError):
         return None
     chosen = table.select(["path", "prediction"]).filter(table["method"].to_numpy() == method)
-    return Committed(_git("rev-parse", "HEAD")[:7], dict(zip(*chosen.to_pydict().values(), strict=True)))
+    by_path = defaultdict(list)
+    for path, prediction in zip(*chosen.to_pydict().values(), strict=True):
+        by_path[path].append(prediction)
+    return Committed(_git("rev-parse", "HEAD")[:7], by_path)
 
 
 def _cached(md5: str) -> Path:
