@@ -16,27 +16,32 @@ from coldshot.store.vectors import VectorStore
 from manual import commands, follow
 from samples import half_a_jpeg, write_images
 
-# Once some vectors are in, and before the rest are read, it kills the node that is not the head.
-LOSE_A_NODE = """
+# Once some vectors are in, and before image 160 is read, it kills a node or, without one, the reading fails.
+INTERRUPTED = """
 import contextlib, pathlib, sys, threading, numpy, psutil
 from benchmarks.ray_cluster import family, kill_all
 from coldshot.encoders import pooled
+from coldshot.errors import plain_errors
 from coldshot.hashing import hash_file
 from coldshot.steps.embedding import Checkpoint, stage_model
-model, folder, node = sys.argv[1], pathlib.Path(sys.argv[2]), psutil.Process(int(sys.argv[3]))
+model, folder, nodes = Checkpoint.resolve(sys.argv[1]), pathlib.Path(sys.argv[2]), sys.argv[3:]
 files, begun = {hash_file(file): file for file in sorted(folder.glob("*.*"))}, threading.Event()
 pooled.progress = lambda *_: contextlib.nullcontext(lambda size: begun.set())
 def read(wanted):
     print("sent", len(wanted))
     for number, sha256 in enumerate(wanted):
-        if number == 150:
+        if number == 160:
             assert begun.wait(600)
-            kill_all(family(node))
+            if not nodes:
+                raise OSError("the disk went away")
+            kill_all(family(psutil.Process(int(nodes[0]))))
         yield sha256, files[sha256].read_bytes()
-done = stage_model(Checkpoint.resolve(model), "fast", folder / "store").images(files, ["raw", "flipped"], read)
+with plain_errors():
+    done = stage_model(model, "fast", folder / "store").images(files, ["raw", "flipped"], read)
 numpy.save(folder / "vectors.npy", done.block.vectors)
 print(done.work, "skipped", len(done.skipped), "torch" in sys.modules)
 """
+BATCH = {"COLDSHOT_BATCH_SIZE": "16"}  # so that the first 160 images are whole chunks
 
 
 @pytest.fixture(scope="module")
@@ -57,21 +62,27 @@ def test_a_cluster_encodes_only_the_missing_texts(cluster, project, tiny_model):
     np.testing.assert_allclose(store.read(), expected, atol=1e-4, rtol=0)
 
 
-def test_losing_a_node_midway_changes_no_vector(cluster, tiny_model, tmp_path):
-    paths = write_images(tmp_path, *(f"{number:03}.png" for number in range(300)))
-    (tmp_path / "100.jpg").write_bytes(half_a_jpeg())
-    Encoder(tiny_model("clip")).embed_images(paths[:20])
-    Encoder(tiny_model("clip")).embed_images(paths[:10], flip=True)
-    done = subprocess.run(
-        [sys.executable, "-c", LOSE_A_NODE, tiny_model("clip"), tmp_path, str(cluster.nodes[1].pid)],
-        env=os.environ | cluster.variables | {"COLDSHOT_RAY_ADDRESS": f"127.0.0.1:{cluster.port}"},
+def interrupted(cluster, *arguments):
+    return subprocess.run(
+        [sys.executable, "-c", INTERRUPTED, *map(str, arguments)],
+        env=os.environ | cluster.variables | {"COLDSHOT_RAY_ADDRESS": f"127.0.0.1:{cluster.port}"} | BATCH,
         cwd=Path(__file__).parents[1],
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=400,
     )
-    assert {"sent 291", "encoded 570, reused 30 skipped 1 False"} <= set(done.stdout.splitlines()), done.stderr
-    assert "2 actors, each with a GPU" in done.stderr
+
+
+def test_losing_the_images_and_then_a_node_midway_changes_no_vector(cluster, tiny_model, tmp_path):
+    paths = write_images(tmp_path, *(f"{number:03}.png" for number in range(500)))
+    (tmp_path / "300.jpg").write_bytes(half_a_jpeg())
+    Encoder(tiny_model("clip")).embed_images(paths[-10:])
+    done = interrupted(cluster, tiny_model("clip"), tmp_path)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "error: the disk went away"), done.stderr
+
+    done = interrupted(cluster, tiny_model("clip"), tmp_path, cluster.nodes[1].pid)
+    assert {"sent 341", "encoded 670, reused 330 skipped 1 False"} <= set(done.stdout.splitlines()), done.stderr
+    assert "Actors: 2, each with a GPU" in done.stderr
     assert "Traceback" not in done.stderr
     assert cluster.nodes[1].wait(1) == -signal.SIGKILL
     alone = Encoder(tiny_model("clip"), pool=tmp_path / "pool")
@@ -119,6 +130,7 @@ def test_ray_is_touched_only_for_missing_vectors_and_a_bad_address_is_named(proj
     stage = ("python", "stages/embed_images.py", "main")
     with private_ray() as variables:
         variables |= {"RAY_AUTH_MODE": "disabled", "COLDSHOT_RAY_ADDRESS": f"127.0.0.1:{free_port()}"}
+        variables |= {"RAY_py_gcs_connect_timeout_s": "1", "RAY_gcs_rpc_server_connect_timeout_s": "1"}
         assert project.run(*stage, torch=False, **variables).work("image") == (0, 12)
         variables["COLDSHOT_POOL"] = str(project.home / "empty")
         (project.root / "dvc.lock").unlink()

@@ -134,7 +134,7 @@ def test_sweeps_share_the_pool(project):
     try:
         assert "rerank@main" in project.run(*plain, "rerank", torch=False).stages
         assert project.run(*temporary, "embed_images").work("image") == (6, 6)
-        follow(project, [[*queued, "embed_images"], run_all], torch=False)  # so the rotated views can only come from the pool
+        follow(project, [[*queued, "embed_images"], run_all], torch=False)  # only the pool has both views
     finally:  # the queue's worker lingers
         for process in psutil.process_iter():
             with suppress(psutil.Error):

@@ -42,12 +42,14 @@ class Item(NamedTuple):
 
 
 def encode_texts(tower: TextTower, texts: Mapping[bytes, str]) -> Blocks:
-    def items() -> Iterator[Item]:
-        for keys in batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
-            ids, cut = tower.tokens.split([texts[key] for key in keys])
-            yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut)
+    with running(tower) as encode:
+        yield from encode(text_items(tower, texts))
 
-    return encode_items(tower, items())
+
+def text_items(tower: TextTower, texts: Mapping[bytes, str]) -> Iterator[Item]:
+    for keys in batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
+        ids, cut = tower.tokens.split([texts[key] for key in keys])
+        yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut)
 
 
 def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], skip: Skip) -> Blocks:
@@ -58,9 +60,9 @@ def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], skip
 
     tower, workers = load(), settings.workers()
     prepare = Preparer(tower.prepare, tower.least_side)
-    with ThreadPoolExecutor(workers) as threads:
+    with ThreadPoolExecutor(workers) as threads, running(tower) as encode:
         rest = in_order(threads, partial(prepare, skip), jobs, tower.pace.batch + workers)
-        yield from encode_items(tower, chain(prepare(skip, *first), chain.from_iterable(rest)))
+        yield from encode(chain(prepare(skip, *first), chain.from_iterable(rest)))
 
 
 def first_sound(jobs: Iterator[ImageJob], skip: Skip) -> tuple[ImageJob, Image] | None:
@@ -100,11 +102,14 @@ def _faults(job: ImageJob, skip: Skip) -> Iterator[None]:
         raise ColdshotError(f"The model's preprocessing failed on {job.name}: {error!r}") from error
 
 
-def encode_items(tower: Tower, items: Iterable[Item]) -> Blocks:
+@contextmanager
+def running(tower: Tower) -> Iterator[Callable[[Iterable[Item]], Iterator[Block]]]:
+    """Yield a function that encodes. Its calls share the threads, and so their CUDA streams and the batch size."""
     from coldshot.encoders.streams import in_order, model_threads
 
-    with model_threads(tower.pace) as threads:
-        yield from in_order(threads, _Checked(tower).block, batched(items, tower.pace.batch), 2 * tower.pace.streams)
+    checked, pace = _Checked(tower), tower.pace
+    with model_threads(pace) as threads:
+        yield lambda items: in_order(threads, checked.block, batched(items, pace.batch), 2 * pace.streams)
 
 
 class _Checked:

@@ -9,7 +9,7 @@ from coldshot import settings
 from coldshot.encoders.batches import Blocks, ImageJob, Skip, encode_images, encode_texts, first_sound
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.cluster.order import Order
-from coldshot.encoders.cluster.session import ray_session
+from coldshot.encoders.cluster.session import before_importing_ray
 from coldshot.encoders.protocol import Kind
 
 
@@ -19,12 +19,12 @@ class InProcess:
         self._towers: dict[Kind, Any] = {}
 
     def texts(self, texts: Mapping[bytes, str]) -> Blocks:
-        return encode_texts(self.tower("texts"), texts)
+        return encode_texts(self._tower("texts"), texts)
 
     def images(self, jobs: Iterator[ImageJob], count: int, skip: Skip) -> Blocks:
-        return encode_images(partial(self.tower, "images"), jobs, skip)
+        return encode_images(partial(self._tower, "images"), jobs, skip)
 
-    def tower(self, kind: Kind) -> Any:
+    def _tower(self, kind: Kind) -> Any:
         if kind not in self._towers:
             from coldshot.encoders.selfcheck import load_tower  # torch takes seconds to import
 
@@ -48,7 +48,7 @@ class OnRay:
 
     def _spread(self, kind: Kind, work: Iterator[Any], count: int, skip: Skip) -> Blocks:
         order = Order.of(kind, self._checkpoint, self._precision)
-        with ray_session(self._address):
-            from coldshot.encoders.cluster.driver import spread  # only now may Ray be imported
+        before_importing_ray(self._address)
+        from coldshot.encoders.cluster.driver import spread
 
-            yield from spread(order, work, count, skip)
+        return spread(self._address, order, work, count, skip)

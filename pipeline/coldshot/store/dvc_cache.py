@@ -110,7 +110,8 @@ def _locks(repo: Any, revisions: Iterable[str]) -> Iterator[dict[Path, str]]:
             if text not in texts:
                 texts.add(text)
                 stages = YAML(typ="base").load(text)["stages"].values()
-                outs = {Path(out["path"]).resolve(): out["md5"] for stage in stages for out in stage.get("outs", ())}
+                listed = [out for stage in stages for out in stage.get("outs", ())]
+                outs = {Path(out["path"]).resolve(): out["md5"] for out in listed if "md5" in out}
         yield outs
 
 

@@ -12,9 +12,8 @@ from coldshot.errors import ColdshotError
 LOCAL = "local"
 
 
-@contextmanager
-def ray_session(address: str) -> Iterator[None]:
-    """On any exit this run's workers end, and so does a Ray that it started."""
+def before_importing_ray(address: str) -> None:
+    """Ray reads its settings as it is imported."""
     if not find_spec("ray"):
         raise ColdshotError("COLDSHOT_RAY_ADDRESS is set, but Ray is not installed. Install coldshot[ray].")
     if "://" in address:
@@ -22,12 +21,16 @@ def ray_session(address: str) -> Iterator[None]:
             "COLDSHOT_RAY_ADDRESS is a URL, and Ray Data does not work through Ray Client. "
             "Run on a node of the cluster, and give the head's host:port, `auto` or `local`."
         )
-    # Ray reads these as it is imported.
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address == LOCAL:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps Ray to the loopback address
     else:
         os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # or it tries an absent head for many minutes
+
+
+@contextmanager
+def ray_session(address: str) -> Iterator[None]:
+    """On any exit this run's workers end, and so does a Ray that it started."""
     from unittest.mock import patch
 
     import ray

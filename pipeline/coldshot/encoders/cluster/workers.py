@@ -3,17 +3,17 @@
 import os
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import ray
 
-from coldshot.encoders.batches import Preparer, encode_items
+from coldshot.encoders.batches import Preparer, running, text_items
 from coldshot.encoders.cluster.feed import take
 from coldshot.encoders.cluster.order import Order
-from coldshot.encoders.runners import InProcess
 from coldshot.errors import ColdshotError
 from coldshot.store.block import Block
 
@@ -57,7 +57,7 @@ def survey(order: Order) -> Survey:
     """Load the tower once, which also downloads and checks the model before all the actors want it."""
     from coldshot.encoders.device import choose_device, describe
 
-    tower = _runner(order).tower(order.kind)
+    tower = _load(order)
     preparer = Preparer(tower.prepare, tower.least_side) if order.kind == "images" else None
     return Survey(type(tower).__name__, describe(choose_device(_device())), tower.pace.batch, pickle.dumps(preparer))
 
@@ -74,28 +74,33 @@ def prepare(numbers: pa.Table, counter: Any, order: Order, found: Survey) -> pa.
 
 
 class Encode:
+    """The tower is loaded for the first chunk, and its threads last as long as the actor."""
+
     def __init__(self, order: Order, found: Survey) -> None:
-        self._order, self._found = order, found
-        self._runner: InProcess | None = None
+        self._order, self._found, self._lasting = order, found, ExitStack()
 
     def __call__(self, table: pa.Table) -> pa.Table:
         parcel = Parcel.open(table)
         work, parcel.work = parcel.work, []
         with parcel.noting_faults():
-            runner = self._runner = self._runner or _runner(self._order)
-            if self._order.kind == "texts":
-                parcel.blocks.extend(runner.texts(dict(work)))
-            elif type(tower := runner.tower("images")).__name__ == self._found.tower:
-                parcel.blocks.extend(encode_items(tower, work))
-            else:
-                raise ColdshotError("The Ray nodes run this model in ways that need other inputs. Use `exact`.")
+            tower, encode = self._loaded
+            parcel.blocks.extend(encode(text_items(tower, dict(work)) if self._order.kind == "texts" else work))
         return parcel.sealed()
 
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        tower = _load(self._order)
+        if self._order.kind == "images" and type(tower).__name__ != self._found.tower:
+            raise ColdshotError("The Ray nodes run this model in ways that need other inputs. Use `exact`.")
+        return tower, self._lasting.enter_context(running(tower))
 
-def _runner(order: Order) -> InProcess:
+
+def _load(order: Order) -> Any:
+    from coldshot.encoders.selfcheck import load_tower  # the driver and the decoders need no torch
+
     order.check()
-    os.environ |= {"COLDSHOT_CORES": "1", "COLDSHOT_DEVICE": "", "COLDSHOT_BATCH_SIZE": str(order.batch_size or "")}
-    return InProcess(order.checkpoint, order.precision, _device())
+    os.environ |= {"COLDSHOT_CORES": "1", "COLDSHOT_BATCH_SIZE": str(order.batch_size or "")}
+    return load_tower(order.kind, order.checkpoint, order.precision, _device())
 
 
 def _device() -> str | None:
