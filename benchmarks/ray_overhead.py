@@ -26,7 +26,7 @@ files = {hash_file(file): file for file in sorted(work.glob("*.jpg"))[: int(sys.
 model = stage_model(Checkpoint.resolve(str(work / "model")), "fast", work / "store")
 model.images(files, ["raw", "flipped"], lambda wanted: ((one, files[one].read_bytes()) for one in wanted))
 """
-FEW = 32
+FEW = 128  # two chunks, so that two actors start
 
 
 def write_model(folder: Path) -> None:
@@ -53,7 +53,7 @@ def report(way: str, work: Path, images: int, variables: dict[str, str]) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=3000)
+    parser.add_argument("--images", type=int, default=4000)
     images, alone = parser.parse_args().images, {"COLDSHOT_RAY_ADDRESS": ""}
     with TemporaryDirectory() as folder:
         write_model((work := Path(folder)) / "model")
