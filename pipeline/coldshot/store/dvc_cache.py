@@ -70,6 +70,17 @@ def evict(damaged: Path) -> None:
         _delete([cached.output])
 
 
+def evict_damaged_listings(listings: Iterable[Path] | None = None) -> None:
+    """DVC lists a folder's files in an object, and stumbles over a damaged one before that folder's stage can run.
+
+    By default, check all in the cache's usual place, which spares importing DVC.
+    """
+    for listing in listings or Path(".dvc/cache/files/md5").glob("*/*.dir"):
+        if listing.exists() and not _is_sound(listing):
+            say(f"{listing}, the list of an output's files, is damaged, and has been removed from DVC's cache.")
+            _delete([listing])
+
+
 def _holding(path: Path) -> Cached:
     """The output at or above a path, by dvc.lock."""
     with _repository() as repo:
@@ -121,9 +132,7 @@ def _cached(repo: Any, output: Path, md5: str) -> Cached:
 
     if not md5.endswith(".dir"):
         return Cached(output, {"": place(md5)})
-    if place(md5).exists() and not _is_sound(place(md5)):
-        say(f"The list of the files of {output} was damaged in DVC's cache, and has been removed from there.")
-        _delete([place(md5)])
+    evict_damaged_listings([place(md5)])
     listed = json.loads(place(md5).read_bytes()) if place(md5).exists() else []
     return Cached(output, {file["relpath"]: place(file["md5"]) for file in listed})
 
