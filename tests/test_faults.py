@@ -67,9 +67,14 @@ def bench(clean_runs, tmp_path):
     return Bench(clean_runs, tmp_path)
 
 
-def kill_within(job, seconds, chance):
-    """Whether it was still running."""
-    job.process.join(chance.uniform(0, seconds))
+def kill_within(job, seconds, kind, chance):
+    """Whether it was still running. If not, its time bounds the next draw, since the machine's load varies."""
+    start = time.monotonic()
+    job.process.join(chance.uniform(0, seconds[kind]))
+    if job.process.exitcode == 0:
+        seconds[kind] = time.monotonic() - start
+    else:
+        seconds[kind] *= 1.05
     job.process.kill()
     assert job.wait() in (0, -signal.SIGKILL), job.output
     return job.process.exitcode != 0
@@ -89,28 +94,26 @@ def spoil(file, chance):
 
 
 def test_a_killed_stage_loses_only_its_last_moments(bench, chance):
-    kills = 0
+    kills, seconds = 0, {kind: bench.clean[kind][1] for kind in KINDS}
     while kills < ROUNDS:
         kind, pool = chance.choice(KINDS), next(bench.places)
-        kills += kill_within(job := bench.start(kind, pool), bench.clean[kind][1], chance)
+        kills += kill_within(job := bench.start(kind, pool), seconds, kind, chance)
         bench.recover(job, kind, pool)
 
 
 def test_a_killed_compaction_beside_another_and_a_reader_loses_nothing(bench, chance, monkeypatch):
     monkeypatch.setattr(pool_module, "MERGE_AT_SEGMENTS", 1000)
-    kills, seconds = 0, None
+    kills, seconds = 0, {"compact": 1.0}
     while kills < ROUNDS:
         pool = Pool(str(location := next(bench.places)))
         writes = [chance.sample(range(600), 20) for _ in range(60)]
         for numbers in writes:
             publish(pool, numbers)
         expected = sorted(set().union(*writes))
-        jobs, start = [bench.start("compact", location) for _ in range(chance.choice([1, 2]))], time.monotonic()
-        if seconds:
-            kills += kill_within(jobs.pop(), seconds, chance)
+        jobs = [bench.start("compact", location) for _ in range(chance.choice([1, 2]))]
+        kills += kill_within(jobs.pop(), seconds, "compact", chance)
         assert held(pool, range(600)) == expected
         assert [job.wait() for job in jobs] == [0] * len(jobs)
-        seconds = seconds or time.monotonic() - start
         assert Contents(pool).verify() == []
         Contents(pool).compact()
         assert held(pool, range(600)) == expected
