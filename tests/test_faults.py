@@ -227,3 +227,14 @@ def test_a_damaged_object_with_an_empty_pool_is_named_and_encoded_again(project)
     assert run.work("image") == (12, 0)
     assert project.lock()["embed_images@main"] == lock
     assert cached.read_bytes() == sound
+
+
+def test_an_altered_list_of_files_is_named_before_dvc_stumbles_over_it(project):
+    md5 = project.lock()["embed_images@main"]["outs"][0]["md5"]
+    (listing := project.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).chmod(0o644)
+    listing.write_bytes((sound := listing.read_bytes()).replace(b"relpath", b"relpatx", 1))
+    listing.chmod(0o444)
+    shutil.rmtree(project.root / "cache/main/image_vectors")
+    run = project.repro("embed_images", torch=False)
+    assert f"{listing.name}, the list of an output's files, is damaged" in run.output
+    assert (run.work("image"), listing.read_bytes()) == ((0, 12), sound)

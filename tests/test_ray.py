@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import fsspec
 import numpy as np
 import psutil
 import pytest
@@ -90,8 +91,10 @@ def test_losing_the_images_and_then_a_node_midway_changes_no_vector(cluster, tin
     np.testing.assert_allclose(np.load(tmp_path / "vectors.npy"), expected, atol=0.01 * np.abs(expected).max())
 
 
-def test_local_ray_leaves_no_worker_after_ctrl_c_and_then_finishes(project, tiny_model):
+def test_local_ray_leaves_no_worker_after_ctrl_c_and_then_finishes(project, tiny_model, bucket):
     paths = write_images(project.home / "images", *(f"test/owl/new{number}.png" for number in range(40)))
+    fsspec.filesystem("s3").put(str(project.home / "images"), f"{bucket.url}/images", recursive=True)
+    project.set("datasets.main.images", f"{bucket.url}/images")
     project.repro("manifest", torch=False)
     with private_ray() as variables:
         environment = os.environ | variables | {"COLDSHOT_CACHE_DIR": str(project.home / "user-cache")}
