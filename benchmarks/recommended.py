@@ -32,7 +32,7 @@ def measure(images: Path, dataset: str, model: str) -> dict[str, dict[str, float
 
 
 def print_recommended(data: Path, datasets: Sequence[str], model: str, fashion: Path) -> None:
-    """The mean leaves out the last column, whose data had no part in choosing the defaults."""
+    """The mean leaves out the last column, which is a check on data that the defaults were not chosen for."""
     tables: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for dataset, images in ({name: data / name for name in datasets} | {HELD_OUT: fashion}).items():
         for title, rows in measure(images, dataset, model).items():
