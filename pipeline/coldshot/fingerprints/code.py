@@ -28,6 +28,7 @@ def code_fingerprint(script: Path) -> dict[str, str]:
     return {script.name: digest} | dict(sorted(hashes.items()))
 
 
+@cache
 def _module_file(name: str) -> Path | None:
     # The package's __init__ files hold no logic.
     file = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
