@@ -36,7 +36,9 @@ def write_report(paths: DatasetPaths) -> None:
     }
     for name, table in sheets.items():
         write_csv(paths.sheet(name), table)
-    write_json(paths.changes, {"since": commit, "changed": len(sheets["changed"])})
+    # A commit is named only if labels differ from it, so that rerunning a committed project gives the same bytes.
+    since = commit and (f"commit {commit}" if len(sheets["changed"]) else "the last commit")
+    write_json(paths.changes, {"since": since, "changed": len(sheets["changed"])})
     model = read_json(MODEL_FINGERPRINT)
     write_json(paths.figures, metrics | {"model": model["name"] if model["commit"] else Path(model["name"]).name})
 
@@ -67,7 +69,7 @@ def write_report(paths: DatasetPaths) -> None:
         },
         confused=findings.confused(PAIRS),
         labelled=findings.known.any(),
-        commit=commit,
+        since=since,
         reranker=findings.reranker,
         counts={tag: int(mask.sum()) for tag, mask in findings.tags.items()},
         cards=[c | t | {"picture": pictures.get(hashes[row])} for c, t, row in zip(cards, texts, rows, strict=True)],
