@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from coldshot.data.decode import FORMATS, decode
 from coldshot.report import gallery
 from coldshot.steps.thumbnailing import thumbnail
 from samples import encoded, picture, write_images
@@ -132,3 +133,11 @@ def test_a_thumbnail_keeps_none_of_the_files_metadata():
     exif = Image.Exif()
     exif[0x010E] = "a secret place"
     assert b"secret" not in thumbnail(encoded(picture(0, (300, 200)), "JPEG", exif=exif, comment="secret"))
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("size", [(60, 40), (336, 224)])
+def test_every_format_gets_a_thumbnail(kind, size):
+    made = decode(thumbnail(encoded(picture(0, size), kind)))
+    assert made.width == min(size[0], 112)
+    assert np.abs(np.asarray(made, int) - picture(0, made.size)).mean() < 12

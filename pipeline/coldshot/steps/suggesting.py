@@ -64,8 +64,8 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         chosen, guesses = [free[row] for row in rows], {"guess": lessons.classes["id"].take(best)}
     names = [path_of[sha256] for sha256 in chosen]
     blank = {"path": names, "label": [""] * len(names)}
-    write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen}))
     pictures, sheet = read_pictures(paths), paths.results / f"to-label-{out.stem}.html"
+    write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen}))
     write_page(sheet, "sheet.html", file=out.name, images=[(path_of[s], pictures.get(s)) for s in chosen])
     is_read = any(out.resolve() == at or out.resolve().parent == at for at in _places(paths, sources))
     print(f"Wrote {len(chosen)} images to {out}; {sheet} shows them.")

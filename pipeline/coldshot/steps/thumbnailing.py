@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
+from PIL import Image
 
 from coldshot import settings
 from coldshot.console import progress, say
@@ -68,6 +69,5 @@ def thumbnail(data: bytes) -> bytes:
     except BadImageError:
         return b""
     image.thumbnail((SIDE, SIDE))
-    image.info = {}
-    image.save(buffer := io.BytesIO(), "WEBP", quality=60, method=1)
+    Image.frombytes("RGB", image.size, image.tobytes()).save(buffer := io.BytesIO(), "WEBP", quality=60, method=1)
     return buffer.getvalue()

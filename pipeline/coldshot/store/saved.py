@@ -46,6 +46,8 @@ class Saved(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise ColdshotError(f"There is no file {path}. `coldshot export` saves a project's classifier.")
         try:
             with safe_open(path, "numpy") as file:
                 about = json.loads((file.metadata() or {})[KEY])
