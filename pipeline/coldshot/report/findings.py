@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from coldshot.method_names import RERANKED
 
 SURE = 0.9
+STRAY_SHARE = 0.05
 PER_CLASS = pa.schema(
     {"class": pa.string(), "name": pa.string()}
     | dict.fromkeys(("predicted", "low_confidence", "labelled"), pa.int64())
@@ -47,7 +48,7 @@ class Findings:
             "changed": self.before != self.predictions,
             # Two classifiers agree against the label, one of which has seen no labels.
             "suspect": wrong & (self.confidence >= SURE) & (self._of("zero_shot") == self.predictions),
-            "unlisted": self.chosen["background"].is_valid().to_numpy(),
+            "unlisted": self.chosen["background"].is_valid().to_numpy() | _highest(self.chosen["unlisted"].to_numpy()),
         }
         self.base, self.reranked = base, reranked
 
@@ -85,6 +86,11 @@ class Findings:
 
     def _of(self, method: str) -> NDArray[np.object_]:
         return np.asarray(self._every["prediction"].filter(pc.equal(self._every["method"], method)).fill_null(""))
+
+
+def _highest(scores: NDArray[np.float32]) -> Mask:
+    """None where a method has no such score, and so NaN."""
+    return np.asarray(scores > np.quantile(scores, 1 - STRAY_SHARE))
 
 
 def _percent(part: int, whole: int) -> float | None:
