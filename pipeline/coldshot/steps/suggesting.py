@@ -13,6 +13,7 @@ from coldshot.fingerprints.inputs import label_fingerprint
 from coldshot.hashing import hash_bytes
 from coldshot.layout import DatasetPaths
 from coldshot.methods.selection import representatives
+from coldshot.methods.transductive import sample_size
 from coldshot.methods.zero_shot import Floats, unit
 from coldshot.params import Params
 from coldshot.report.audit import audit_files
@@ -53,12 +54,12 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
     if audit:
         chosen, guesses = free[: count or AUDIT_SIZE], {}  # a guess would sway the labeller
     else:
-        vectors = _unit_vectors(lessons.images, free[:CANDIDATES])
+        count = count or min(2 * len(lessons.classes), MOST)
+        vectors = _unit_vectors(lessons.images, free[: min(CANDIDATES, max(count, sample_size(len(lessons.classes))))])
         shots = [sha256 for sha256, own in listed.items() if own == SHOT and sha256 in path_of]
         examples = lessons.examples(lessons.first_run("few_shot"))
         known = [vectors[:0], *(part.plain for part in examples), *[_unit_vectors(lessons.images, shots)] * bool(shots)]
         logits = lessons.texts.head(examples).correct(*lessons.texts.see(vectors))
-        count = count or min(2 * len(lessons.classes), MOST)
         rows = representatives(vectors, np.concatenate(known), count, logits if examples else None)
         best = logits[rows].argmax(axis=1)
         chosen, guesses = [free[row] for row in rows], {"guess": lessons.classes["id"].take(best)}
