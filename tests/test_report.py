@@ -7,12 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coldshot.data.manifest import MANIFEST
+from coldshot.methods.zero_shot import Ranking
+from coldshot.report.answers import Answers
 from coldshot.report.audit import audit_files
-from coldshot.report.evaluation import evaluate, join_answers
+from coldshot.report.evaluation import evaluate
 from coldshot.report.failures import near_misses
 from coldshot.report.metrics import accuracies, mean_class_recall
+from coldshot.report.predictions import NOT_GIVEN, Answer
 from coldshot.report.spreadsheet import write_csv
-from coldshot.steps.applying import CHOICES
+from coldshot.steps.choices import CHOICES
+from samples import DEFAULTS
 
 
 def test_accuracies_by_hand():
@@ -52,23 +56,23 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
         ("test/loose", "4", "test", None, None, True),
         ("train/a", "1", "train", "cat", None, False),
     ]
-    rankings = {
-        "method": ["bare"] * 3,
-        "sha256": ["4", "3", "1"],
-        "classes": [[0, 1], [1, 0], [0, 1]],
-        "max_logit": [1.0, 2.0, 3.0],
-        "max_softmax": [0.55, 0.9, 0.8],
-        "margin": [0.2, 2.2, 1.4],
-    }
+    ranking = Ranking(*map(np.array, ([[0, 1], [1, 0], [0, 1]], [1.0, 2.0, 3.0], [0.55, 0.9, 0.8], [0.2, 2.2, 1.4])))
     audit = audit_files(
-        pa.table(list(map(list, zip(*files, strict=True))), schema=MANIFEST),
+        pa.table([*map(list, zip(*files, strict=True)), [False] * len(files)], schema=MANIFEST),
         pa.table({"sha256": ["2"], "reason": ["cut short"]}),
     )
-    votes = pa.table({"sha256": rankings["sha256"], "votes": [[0, 0], [1, 1], [0, 1]]})
-    flags = pa.table({"sha256": rankings["sha256"], "any": [False, False, True]})
     classes = pa.table({"id": ["cat", "dog"], "name": ["a cat", "a dog"]})
-    answers = join_answers(audit.images, [pa.table(rankings)], votes, flags, CHOICES.empty_table())
-    results = evaluate(audit, classes, np.array([False, True]), answers, method="bare", threshold=0.6, abstain=[50])
+    answers = Answers(
+        {"4": 0, "3": 1, "1": 2},
+        dict.fromkeys(("bare", "templates"), Answer(ranking)),
+        votes=np.array([[0, 0], [1, 1], [0, 1]]),
+        flags={"any": np.array([False, False, True])},
+        choices=CHOICES.empty_table(),
+        own=np.full(3, NOT_GIVEN),
+        taught=np.zeros(3, bool),
+    )
+    params = DEFAULTS.confidence.model_copy(update={"threshold": 0.6, "abstain": [50]})
+    results = evaluate(audit, classes, np.array([False, True]), answers, [], "bare", params)
     predictions = results.sheets["predictions"].to_pydict()
     assert predictions["consistency"] == [0.5, 1, 1, 1]
     assert results.metrics["flagged"] == {"any": {"images": 1, "percent": 25, "top1": 100}}
@@ -81,6 +85,7 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
     assert results.metrics["images"] == {
         "predicted": 4,
         "labelled": 3,
+        "given": 0,
         "low_confidence": 2,
         "skipped": 2,
         "duplicated": 4,
