@@ -76,7 +76,9 @@ def test_an_unedited_project_becomes_a_new_one(old, tmp_path):
     assert load_params(old / "params.yaml") == load_params(new / "params.yaml")
     assert not (old / "stages/gone.py").exists()
     assert not (old / "before-upgrade").exists()
-    assert (old / ".gitignore").read_text().endswith("/results/*/*\n!/results/*/metrics.json\n")
+    assert (
+        (old / ".gitignore").read_text().endswith("/results/*/*\n!/results/*/metrics.json\n!/results/*/changes.json\n")
+    )
     before = contents(old)
     assert (run_upgrade(old), contents(old)) == ("The project is up to date.\n", before)
 
