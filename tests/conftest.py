@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import cache
 
 import pytest
@@ -21,6 +22,8 @@ settings.load_profile("seeded")
 for variable in [name for name in os.environ if name.startswith(("COLDSHOT_", "OPENAI_"))]:
     del os.environ[variable]
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+# A shell's background job ignores Ctrl-C, and so would the stages that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from coldshot.methods.adapters import ClipAdapter, ClipASelf, adapt_images
 from coldshot.methods.training import Recipe, Shots, choose_beta, class_vectors, fit, train
 from coldshot.presets.catalog import Preset
 from coldshot.report.fewshot import fewshot_figures, fewshot_table
-from coldshot.steps.applying import CHOICES
+from coldshot.steps.choices import CHOICES
 from coldshot.store.fitted import Fitted
 from samples import flip_a_byte, picture
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from coldshot.methods.consistency import agreement
 from coldshot.methods.hierarchy import rare_nodes, rerank
+from coldshot.methods.zero_shot import Ranking
 from coldshot.steps import stored
 from coldshot.steps.classification import rank_classes, template_votes
 from coldshot.steps.flagging import flag_images
@@ -109,7 +110,7 @@ def test_algorithm_1(world, count, sets, rule):
 
 def test_the_continuous_score(world):
     prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
-    bare = rankings.from_table(rank_classes(prompts.classifiers(), world.images))["bare"].classes[:, 0]
+    bare = rankings.from_table(rank_classes(prompts.classifiers(), world.images), Ranking)["bare"].classes[:, 0]
     expected = [
         np.mean([world.order(image, [template])[0] == world.order(image, ["{}"])[0] for template in TEMPLATES])
         for image in world.image["raw"]
@@ -135,7 +136,7 @@ def test_algorithm_2_and_the_blend(world, changes):
         return best + blended * params.blend * world.score(image, name, templates)
 
     changed = 0
-    for method, ranking in rankings.from_table(table).items():
+    for method, ranking in rankings.from_table(table, Ranking).items():
         templates, blended = TEMPLATES if "templates" in method else ["{}"], "blended" in method
         for n, image in enumerate(world.image["raw"]):
             order = world.order(image, templates)

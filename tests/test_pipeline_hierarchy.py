@@ -17,7 +17,7 @@ def texts(project):
 def test_the_default_run_has_every_method_score_and_table(first_run):
     project, _ = first_run
     metrics = project.metrics()
-    assert len(metrics["methods"]) == 6
+    assert len(metrics["methods"]) == 8
     assert {"max_logit", "max_softmax", "margin", "consistency"} < set(metrics["confidence"])
     assert metrics["flagged"]["any"]["images"] == sum(row["flagged"] == "true" for row in project.table())
     assert [row["wnid"] for row in project.table("senses")] == ["n02121620", "n02084071", "n01621127"]
@@ -91,7 +91,7 @@ def test_without_any_match_the_hierarchy_methods_are_left_out(project):
     project.set("datasets.main.hierarchy", "../tree.csv")
     project.set("predict.method", "hierarchy_templates")
     assert "so the hierarchy methods are left out" in project.repro(torch=False).output
-    assert list(project.metrics()["methods"]) == ["bare", "templates"]
+    assert list(project.metrics()["methods"]) == ["bare", "templates", "zero_shot", "transductive"]
     assert project.table() == before
 
 
