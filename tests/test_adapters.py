@@ -128,8 +128,11 @@ def test_no_shot_is_also_scored_or_doubtful():
         ("f", "4", "val", "dog", None, False),
         ("g", "5", "train", None, None, False),
         ("h", None, "train", "dog", "a broken link", False),
+        ("i", "6", "train", "dog", None, False),
+        ("j", "6", "calibration", "dog", None, False),
     ]
-    assert shot_candidates(pa.table(list(map(list, zip(*files, strict=True))), schema=MANIFEST))[0] == {"1": "cat"}
+    columns = [*map(list, zip(*files, strict=True)), [file[2] == "calibration" for file in files]]
+    assert shot_candidates(pa.table(columns, schema=MANIFEST))[0] == {"1": "cat"}
 
 
 @given(st.permutations(range(30)), st.integers(1, 12))
