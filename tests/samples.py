@@ -8,8 +8,7 @@ import numpy as np
 from PIL import Image
 
 from coldshot.params import load_params
-from coldshot.store.pool import Shelf
-from coldshot.store.segment import Block, Logits
+from coldshot.store.block import Block, Logits, Shelf
 
 DEFAULTS = load_params(Path(__file__).parents[1] / "params.yaml")
 SHELF = Shelf("model", "exact", "images")

@@ -14,7 +14,7 @@ from coldshot.steps.classification import rank_classes, template_votes
 from coldshot.steps.flagging import flag_images
 from coldshot.steps.reranking import rerank_images
 from coldshot.store import rankings
-from coldshot.store.segment import Block, Logits
+from coldshot.store.block import Block, Logits
 from coldshot.store.tables import as_matrix
 from coldshot.store.vectors import VectorStore, write_vectors
 from coldshot.text.prompts import build_prompts

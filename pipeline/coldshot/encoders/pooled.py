@@ -13,8 +13,8 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
 from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
-from coldshot.store.block import Block
-from coldshot.store.pool import Pool, Shelf
+from coldshot.store.block import Block, Shelf
+from coldshot.store.pool import Pool
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
 Refill = Callable[[Shelf, Collection[bytes]], Mapping[str, str]]

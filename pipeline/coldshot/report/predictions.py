@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from coldshot.data.given import NONE, UNLISTED
 from coldshot.methods.beliefs import Beliefs
 from coldshot.methods.trust import Calibration, acceptance, conformal, platt, probability_of
-from coldshot.methods.zero_shot import Indices, Ranking
+from coldshot.methods.zero_shot import Floats, Indices, Ranking
 from coldshot.store import rankings
 
 NOT_GIVEN = -2
@@ -100,12 +100,16 @@ def prediction_table(
     return pa.table(columns)
 
 
+def set_members(probabilities: Floats, least: float) -> NDArray[np.bool_]:
+    """The likeliest class is always there: an empty set would help nobody, and this only adds coverage."""
+    return np.asarray(probabilities >= np.minimum(least, probabilities.max(axis=1, keepdims=True)))
+
+
 def _label_sets(beliefs: Beliefs, least: float, ids: pa.Array) -> pa.Array:
-    """The likeliest class first. It is always there: an empty set would help nobody, and this only adds coverage."""
+    """The likeliest class first."""
     if not least:
         return pa.repeat(EVERY_CLASS, len(beliefs.odds))
     order = np.argsort(-beliefs.probabilities, axis=1, kind="stable")
-    members = np.take_along_axis(beliefs.probabilities, order, axis=1) >= least
-    members[:, 0] = True
+    members = set_members(np.take_along_axis(beliefs.probabilities, order, axis=1), least)
     names = ids.take(np.take_along_axis(beliefs.candidates, order, axis=1)[members])
     return pc.binary_join(pa.ListArray.from_arrays(np.r_[0, members.sum(axis=1).cumsum()], names), "; ")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from coldshot.methods.trust import Calibration
 from coldshot.methods.zero_shot import Indices
 from coldshot.report.metrics import percent
-from coldshot.report.predictions import Answer
+from coldshot.report.predictions import Answer, set_members
 
 BINS = 10
 
@@ -20,8 +20,8 @@ def kept_promises(answer: Answer, labels: Indices, calibration: Calibration) -> 
     if known.any():
         figures["ece"] = calibration_error(answer.confidence(calibration)[known], right[known])
     if answer.beliefs and calibration.least_probability and len(labels):
-        candidates, probabilities = answer.beliefs.candidates, answer.beliefs.probabilities
-        members = probabilities >= np.minimum(calibration.least_probability, probabilities.max(axis=1, keepdims=True))
+        candidates = answer.beliefs.candidates
+        members = set_members(answer.beliefs.probabilities, calibration.least_probability)
         figures["coverage"] = percent((members & (candidates == labels[:, None])).any(axis=1)[known])
         figures["set_size"] = round(float(members.sum(axis=1).mean()), 2)
     return figures

@@ -40,7 +40,8 @@ def write_report(paths: DatasetPaths) -> None:
     since = commit and (f"commit {commit}" if len(sheets["changed"]) else "the last commit")
     write_json(paths.changes, {"since": since, "changed": len(sheets["changed"])})
     model = read_json(MODEL_FINGERPRINT)
-    write_json(paths.figures, metrics | {"model": model["name"] if model["commit"] else Path(model["name"]).name})
+    metrics["model"] = model["name"] if model["commit"] else Path(model["name"]).name
+    write_json(paths.figures, metrics)
 
     names = dict(zip(classes["id"].to_pylist(), classes["name"].to_pylist(), strict=True))
     places, hashes = {key: index for index, key in enumerate(names)}, files.images["sha256"].to_pylist()
@@ -58,7 +59,7 @@ def write_report(paths: DatasetPaths) -> None:
         paths.report,
         "report.html",
         name=paths.name,
-        metrics=read_json(paths.figures),
+        metrics=metrics,
         groups=method_groups(list(metrics["methods"])),
         risk=_risk_chart(paths),
         shots=_shots_chart(paths, metrics),

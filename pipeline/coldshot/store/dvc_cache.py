@@ -7,7 +7,6 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from coldshot.console import say
@@ -42,20 +41,6 @@ def earlier_outputs(output: Path) -> Iterator[Cached]:
                 if path.name == output.name and md5 not in seen:
                     seen.add(md5)
                     yield _cached(repo, path, md5)
-
-
-@contextmanager
-def previous_output(output: Path) -> Iterator[Path | None]:
-    """Yield a copy of the folder that DVC deleted before this run, which dvc.lock still names, if it is cached."""
-    cached = _holding(output)
-    if not cached.files or not all(map(cached.has, cached.files)):
-        yield None
-        return
-    with TemporaryDirectory(dir=output.parent, prefix=".previous-") as folder:
-        for name, file in cached.files.items():
-            (copy := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        yield Path(folder)
 
 
 def evict(damaged: Path) -> None:

@@ -19,8 +19,6 @@ from coldshot.store.pool_files import PoolFiles, Spans
 from coldshot.store.segment import POOL_VERSION, Segment, Tags, is_in, pack, tags_of
 from coldshot.store.segment_v1 import SegmentV1
 
-__all__ = ["FORMATS", "MODEL_NAME", "AnySegment", "Pool", "Shelf", "is_small"]
-
 PUBLISH_EVERY_SECONDS = 5.0
 FULL_SEGMENT_BYTES = 16 * 2**20
 MERGE_AT_SEGMENTS = 16

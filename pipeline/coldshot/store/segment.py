@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 from coldshot.hashing import hash_bytes
 from coldshot.store.block import Block, Logits
 
-__all__ = ["POOL_VERSION", "Block", "Logits", "Segment", "Tags", "is_in", "pack", "tags_of"]
-
 # The pool's top folder, so that releases with different formats can share one location.
 POOL_VERSION = 2
 TAG_BYTES = 8
