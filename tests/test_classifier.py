@@ -59,6 +59,13 @@ def test_examples_teach_and_their_own_labels_win(options):
     assert (found[-1].confidence, found[-1].top5, classifier.predict([])) == (1, ("blue", "red"), [])
 
 
+def test_an_example_under_two_labels_takes_no_other_with_it(options):
+    clean = {"cat": [picture(1)], "dog": [picture(2)]}
+    doubled = {"cat": [picture(0), picture(1)], "dog": [picture(2), picture(0)]}
+    expected, found = (coldshot.Classifier.fit(examples=e, **options).predict([picture(3)]) for e in (clean, doubled))
+    assert found == expected
+
+
 def test_a_saved_classifier_comes_back_whole_or_not_at_all(options, tmp_path, monkeypatch):
     classifier, file = coldshot.Classifier.fit(["cat", "dog"], background="wall", **options), tmp_path / "saved"
     classifier.save(file)

@@ -164,7 +164,7 @@ def _shots(examples: Batch, model: PooledModel, ids: Sequence[str]) -> tuple[Flo
     labels = own_labels(examples, ids)
     if twice := [entry.path for entry in examples.entries if entry.sha256 and entry.sha256 not in labels]:
         say(f"These examples have the same bytes as one of another class, and are not used: {some(twice)}")
-    usable = examples._replace(entries=[entry for entry in examples.entries if entry.path not in twice])
+    usable = examples._replace(entries=[entry for entry in examples.entries if entry.sha256 in labels or entry.problem])
     if not labels:
         raise ColdshotError("None of the examples can be used.")
     encoded = usable.encode(model, training_views(defaults().fewshot.views))
