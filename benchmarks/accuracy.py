@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.projects import DATASETS, DESCRIPTIONS, finished_project
 from benchmarks.recommended import DEMO, print_recommended
-from coldshot.method_names import ADAPTERS
+from coldshot.methods.table import ADAPTERS
 
 # ImageNet's 1,000 classes would take a CPU 20 minutes for each set of 80.
 FOR_IMAGENET = {"openai": "openai7", "general": "small"}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import torch
 
-from coldshot.methods.adapters import ClipASelf
-from coldshot.methods.training import Recipe, Shots, class_vectors, fit
-from coldshot.params import load_params
+from coldshot.config.params import load_params
+from coldshot.methods.vdt.adapters import ClipASelf
+from coldshot.methods.vdt.training import Recipe, Shots, class_vectors, fit
 
 CLASSES, SHOTS, SENTENCES, WIDTH = 500, 16, 17, 768
 

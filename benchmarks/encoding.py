@@ -13,10 +13,11 @@ from typing import Any
 import torch
 
 from benchmarks import made_up, peers, processes
-from coldshot import Encoder, settings
+from coldshot import Encoder
+from coldshot.config import settings
 from coldshot.encoders.device import choose_device
-from coldshot.encoders.probes import PICTURES
-from coldshot.methods.zero_shot import unit
+from coldshot.encoders.fast.probes import PICTURES
+from coldshot.methods.arrays import unit
 
 WORKS = ("images", "large-images", "texts", "clip-texts", "start", "label")
 Ways = Mapping[str, peers.Embed]

@@ -8,7 +8,7 @@ import torch
 import transformers
 from PIL import Image
 
-from coldshot.presets.catalog import imagenet_classes
+from coldshot.text.presets.catalog import imagenet_classes
 from coldshot.text.templates import SETS, fill, read_templates
 from coldshot.text.wordnet.nouns import Nouns
 

@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from coldshot.store.block import Block, Logits, Shelf
-from coldshot.store.pool import FULL_SEGMENT_BYTES, Pool
-from coldshot.store.segment import POOL_VERSION, pack
+from coldshot.store.pool.pool import FULL_SEGMENT_BYTES, Pool
+from coldshot.store.pool.segment import POOL_VERSION, pack
 
 SHELF = Shelf("model", "fast", "images")
 ROWS = FULL_SEGMENT_BYTES // (4 * 768)

@@ -15,7 +15,7 @@ import transformers
 
 from benchmarks.made_up import copies
 from benchmarks.ray_cluster import private_ray, two_nodes
-from coldshot.encoders import probes
+from coldshot.encoders.fast import probes
 
 EMBED = """
 import pathlib, sys

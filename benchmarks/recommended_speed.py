@@ -6,11 +6,11 @@ import time
 
 import numpy as np
 
-from coldshot.methods.beliefs import judge
-from coldshot.methods.few_shot import Examples
-from coldshot.methods.texts import AT_ONCE, Texts
-from coldshot.methods.transductive import fit_transductive, sample_size
-from coldshot.methods.zero_shot import Floats
+from coldshot.methods.arrays import Floats
+from coldshot.methods.recommended.few_shot import Examples
+from coldshot.methods.recommended.posterior import judge
+from coldshot.methods.recommended.texts import AT_ONCE, Texts
+from coldshot.methods.recommended.transductive import fit_transductive, sample_size
 
 CLASSES, TEMPLATES, WIDTH, SHOTS = 1000, 88, 768, 16
 

@@ -5,10 +5,10 @@ import argparse
 import pyarrow as pa
 
 from coldshot import Encoder
-from coldshot.methods.zero_shot import unit
-from coldshot.presets.catalog import Preset
-from coldshot.steps.placing import place_classes
+from coldshot.methods.arrays import unit
+from coldshot.text.presets.catalog import Preset
 from coldshot.text.wordnet.nouns import Nouns, as_wnid
+from coldshot.text.wordnet.senses import place_classes
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.projects import DATASETS, DESCRIPTIONS, finished_project
-from coldshot.methods.zero_shot import Floats, unit
-from coldshot.store.vectors import VectorStore
+from coldshot.methods.arrays import Floats, unit
+from coldshot.store.outputs.vectors import VectorStore
 
 LEAN = {"confidence.views": [], "hierarchy.enabled": False, "fewshot.adapters": [], "vdt.random_words": 0}
 

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 
 from coldshot.api.project import Project
-from coldshot.encoders.views import View
-from coldshot.layout import PARAMS, DatasetPaths
-from coldshot.methods import baselines
-from coldshot.methods.beliefs import Seen, blend, judge
-from coldshot.methods.descriptions import sentence_ensemble
-from coldshot.methods.few_shot import Examples
-from coldshot.methods.heads import Head
-from coldshot.methods.selection import representatives
-from coldshot.methods.stata import stata
-from coldshot.methods.texts import Texts
-from coldshot.methods.transductive import fit_transductive
-from coldshot.methods.zero_shot import Floats, Indices
-from coldshot.params import load_params
-from coldshot.report.predictions import Answer
-from coldshot.report.promises import calibration_error, kept_promises
-from coldshot.report.selective import Selection
+from coldshot.classifier.adapters.files import ALL, Run
+from coldshot.classifier.decisions import Answer
+from coldshot.config.params import load_params
+from coldshot.config.views import View
+from coldshot.evaluation.calibration import calibration_error, kept_promises
+from coldshot.evaluation.selective import Selection
+from coldshot.methods.arrays import Floats, Indices
+from coldshot.methods.baselines import gda as baselines
+from coldshot.methods.baselines.stata import stata
+from coldshot.methods.recommended.few_shot import Examples
+from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.posterior import Seen, blend, judge
+from coldshot.methods.recommended.suggest import representatives
+from coldshot.methods.recommended.texts import Texts
+from coldshot.methods.recommended.transductive import fit_transductive
+from coldshot.methods.vdt.descriptions import sentence_ensemble
+from coldshot.project.layout import PARAMS, DatasetPaths
 from coldshot.steps.described import open_sentences
 from coldshot.steps.stored import open_prompts
 from coldshot.steps.teaching import Lessons
-from coldshot.store.runs import ALL, Run
 
 SHOTS, SEEDS = (1, 2, 4, 8, 16), range(10)
 Figures = Iterator[tuple[str, float | None]]

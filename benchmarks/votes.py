@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.made_up import imagenet_names
 from coldshot import Encoder
-from coldshot.methods.consistency import votes
-from coldshot.methods.template_votes import Voter
-from coldshot.methods.zero_shot import Floats, unit
+from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.hierarchy.consistency import votes
+from coldshot.methods.hierarchy.template_votes import Voter
 from coldshot.text.templates import SETS, fill, read_templates
 
 IMAGES, TEMPLATES, BATCH = 50_000, 80, 8192

@@ -1,17 +1,17 @@
 """Train the few-shot adapters."""
 
+from coldshot.classifier.adapters.files import write_runs
+from coldshot.config.params import load_params
 from coldshot.console import say
-from coldshot.data.halves import new_classes
+from coldshot.dataset.base_to_new import new_classes
 from coldshot.files import read_json
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.report.spreadsheet import write_csv
-from coldshot.stage import dataset_stage
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.described import open_sentences
 from coldshot.steps.stored import open_prompts
-from coldshot.store.runs import write_runs
-from coldshot.store.tables import read_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import VectorStore
+from coldshot.userfiles.spreadsheet import write_csv
 
 with dataset_stage() as paths:
     params, classes, drawn = load_params(PARAMS).fewshot, read_table(paths.classes), read_table(paths.shots)

@@ -1,11 +1,11 @@
 """Flag the images whose class changes with the templates or the view."""
 
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.config.params import load_params
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.flagging import flag_images
 from coldshot.steps.stored import open_vectors
-from coldshot.store.tables import write_table
+from coldshot.store.outputs.tables import write_table
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

@@ -1,9 +1,9 @@
 """Gather the descriptions of the classes, from files and, if it is turned on, from a language model."""
 
+from coldshot.config.params import load_params
 from coldshot.files import read_json
-from coldshot.layout import PARAMS, WORDNET_FINGERPRINT
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.project.layout import PARAMS, WORDNET_FINGERPRINT
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.describing import describe
 
 with dataset_stage() as paths:

@@ -1,12 +1,12 @@
 """Store the vectors of a dataset's descriptions."""
 
+from coldshot.config.params import load_params
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.files import read_json
-from coldshot.layout import MODEL_FINGERPRINT, PARAMS
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.project.layout import MODEL_FINGERPRINT, PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.embedding import stage_model, store_texts
-from coldshot.store.tables import read_table
+from coldshot.store.outputs.tables import read_table
 
 with dataset_stage() as paths:
     checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))

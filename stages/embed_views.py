@@ -1,12 +1,12 @@
 """Draw a dataset's shots, and store the vectors of a few views of each."""
 
+from coldshot.config.params import load_params
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.files import read_json
-from coldshot.layout import MODEL_FINGERPRINT, PARAMS, SHOTS_FINGERPRINT
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.project.layout import MODEL_FINGERPRINT, PARAMS, SHOTS_FINGERPRINT
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.shot_views import embed_shots
-from coldshot.store.tables import read_table
+from coldshot.store.outputs.tables import read_table
 
 with dataset_stage() as paths:
     params, stored = load_params(PARAMS), read_json(SHOTS_FINGERPRINT)

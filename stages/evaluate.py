@@ -1,14 +1,14 @@
 """Write a dataset's predictions, and score them where there are labels."""
 
-from coldshot.data.halves import new_classes
+from coldshot.config.params import load_params
+from coldshot.dataset.base_to_new import new_classes
+from coldshot.dataset.files import audit_files
+from coldshot.evaluation.answers import read_answers
+from coldshot.evaluation.evaluate import evaluate
 from coldshot.files import read_json
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.report.answers import read_answers
-from coldshot.report.audit import audit_files
-from coldshot.report.evaluation import evaluate
-from coldshot.stage import dataset_stage
-from coldshot.store.tables import read_table
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
+from coldshot.store.outputs.tables import read_table
 
 with dataset_stage() as paths:
     params, classes = load_params(PARAMS), read_table(paths.classes)

@@ -1,15 +1,15 @@
 """Apply each trained adapter to the images."""
 
-from coldshot.data.halves import new_classes
+from coldshot.classifier.adapters.files import read_runs
+from coldshot.config.params import load_params
+from coldshot.dataset.base_to_new import new_classes
 from coldshot.files import read_json
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.applying import apply_adapters
 from coldshot.steps.described import classifiers, open_sentences
 from coldshot.steps.stored import open_vectors
-from coldshot.store.runs import read_runs
-from coldshot.store.tables import read_table, write_table
+from coldshot.store.outputs.tables import read_table, write_table
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

@@ -1,11 +1,11 @@
 """Match the user's label files to the images and the classes, and check the params that name classes."""
 
-from coldshot.data.given import given_labels
-from coldshot.data.halves import new_classes
-from coldshot.data.proportions import class_proportions
+from coldshot.dataset.base_to_new import new_classes
+from coldshot.dataset.label_use import given_labels
+from coldshot.dataset.proportions import class_proportions
 from coldshot.files import read_json
-from coldshot.stage import dataset_stage
-from coldshot.store.tables import read_table, write_table
+from coldshot.project.stage import dataset_stage
+from coldshot.store.outputs.tables import read_table, write_table
 
 with dataset_stage() as paths:
     classes = read_table(paths.classes)

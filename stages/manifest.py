@@ -1,9 +1,9 @@
 """List a dataset's images with their hashes, splits and labels."""
 
-from coldshot.data.manifest import build_manifest
+from coldshot.dataset.manifest import build_manifest
 from coldshot.files import read_json
-from coldshot.stage import dataset_stage
-from coldshot.store.tables import write_table
+from coldshot.project.stage import dataset_stage
+from coldshot.store.outputs.tables import write_table
 
 with dataset_stage() as paths:
     manifest, labels = build_manifest(read_json(paths.images_fingerprint))

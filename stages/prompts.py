@@ -1,10 +1,10 @@
 """Make a dataset's class table, and its prompts."""
 
-from coldshot.data.classes import build_classes
+from coldshot.dataset.classes import build_classes
 from coldshot.files import read_json
-from coldshot.layout import WORDNET_FINGERPRINT
-from coldshot.stage import dataset_stage
-from coldshot.store.tables import read_table, write_table
+from coldshot.project.layout import WORDNET_FINGERPRINT
+from coldshot.project.stage import dataset_stage
+from coldshot.store.outputs.tables import read_table, write_table
 from coldshot.text.prompts import build_prompts
 from coldshot.text.wordnet.namesakes import distinct_names
 from coldshot.text.wordnet.nouns import Nouns

@@ -1,11 +1,11 @@
 """Run zero_shot, transductive and few_shot, and the baselines that are turned on."""
 
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.config.params import load_params
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.recommending import recommend
 from coldshot.steps.teaching import Lessons
-from coldshot.store.tables import write_table
+from coldshot.store.outputs.tables import write_table
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

@@ -1,6 +1,6 @@
 """Write a dataset's report."""
 
-from coldshot.stage import dataset_stage
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.reporting import write_report
 
 with dataset_stage() as paths:

@@ -1,12 +1,12 @@
 """Re-rank the flagged images' best classes by their parents and children."""
 
-from coldshot.layout import PARAMS
-from coldshot.params import load_params
-from coldshot.stage import dataset_stage
+from coldshot.config.params import load_params
+from coldshot.project.layout import PARAMS
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.reranking import rerank_images
 from coldshot.steps.stored import open_vectors
-from coldshot.store.tables import read_table, write_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table, write_table
+from coldshot.store.outputs.vectors import VectorStore
 
 with dataset_stage() as paths:
     params = load_params(PARAMS)

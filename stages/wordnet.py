@@ -1,14 +1,14 @@
 """Find each class in WordNet, or in the user's hierarchy file."""
 
 from coldshot.files import read_json
-from coldshot.layout import WORDNET_FINGERPRINT
-from coldshot.report.spreadsheet import write_csv
-from coldshot.stage import dataset_stage
-from coldshot.steps.placing import place_classes
+from coldshot.project.layout import WORDNET_FINGERPRINT
+from coldshot.project.stage import dataset_stage
 from coldshot.steps.stored import name_vectors
-from coldshot.store.tables import read_table, write_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table, write_table
+from coldshot.store.outputs.vectors import VectorStore
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.text.wordnet.senses import place_classes
+from coldshot.userfiles.spreadsheet import write_csv
 
 with dataset_stage() as paths:
     places = place_classes(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from coldshot.encoders.probes import CHECKS, GUIDES, PICTURES
+from coldshot.encoders.fast.probes import CHECKS, GUIDES, PICTURES
 
 for name in (*GUIDES.pictures, *CHECKS.pictures):
     [source] = Path(sys.argv[1]).glob(f"{name}.*")

@@ -7,9 +7,9 @@ from coldshot.errors import ColdshotError
 
 if TYPE_CHECKING:
     from coldshot.api.classifier import Classifier, Prediction
+    from coldshot.api.encoder import Encoder
     from coldshot.api.project import Dataset, Project
     from coldshot.api.vectors import Vectors
-    from coldshot.encoders.encoder import Encoder
 
 __all__ = ["Classifier", "ColdshotError", "Dataset", "Encoder", "Prediction", "Project", "Vectors"]
 
@@ -19,7 +19,7 @@ _HOMES = {
     "Dataset": "api.project",
     "Project": "api.project",
     "Vectors": "api.vectors",
-    "Encoder": "encoders.encoder",
+    "Encoder": "api.encoder",
 }
 
 

@@ -1,6 +1,7 @@
 """Reading and writing small text files."""
 
 import json
+import unicodedata
 import uuid
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,11 @@ def read_text(path: Path) -> str:
     # As copied from a chat. The fence's first line stays, empty, so that messages count lines as an editor does.
     fenced = text.startswith("```") and text.rstrip().endswith("\n```")
     return text[text.index("\n") : text.rindex("```")] if fenced else text
+
+
+def tidy(cell: str) -> str:
+    """Typed text, with one spelling of each accent and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\0", "").split())
 
 
 def read_json(path: Path) -> Any:

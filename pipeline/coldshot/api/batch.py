@@ -5,14 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coldshot import settings
 from coldshot.console import say
-from coldshot.data.datasets import open_source
-from coldshot.data.source import Entry
-from coldshot.encoders.pictures import Picture, Pictures
 from coldshot.encoders.pooled import PooledModel, ReadImages
 from coldshot.errors import BadImageError, ColdshotError, some
-from coldshot.methods.zero_shot import Floats, Indices
+from coldshot.methods.arrays import Floats, Indices
+from coldshot.sources.locating import locate
+from coldshot.sources.opening import open_source
+from coldshot.sources.pictures import Picture, Pictures
+from coldshot.sources.source import Entry
 
 
 class Encoded(NamedTuple):
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of_source(cls, source: str) -> Self:
-        opened = open_source(settings.locate(source))
+        opened = open_source(locate(source))
         entries = opened.entries()
         if not any(entry.sha256 for entry in entries):
             raise ColdshotError(f"There are no images in {source}.")

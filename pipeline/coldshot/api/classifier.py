@@ -12,19 +12,19 @@ import pyarrow as pa
 
 from coldshot.api import fitting
 from coldshot.api.batch import Batch, Encoded
+from coldshot.api.encoder import pooled_model
 from coldshot.api.vectors import Vectors
-from coldshot.data.source import Entry
+from coldshot.classifier import score_table as rankings
+from coldshot.classifier.decisions import NOT_GIVEN, Answer, prediction_table
+from coldshot.classifier.saved import Saved
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.encoder import pooled_model
-from coldshot.encoders.pictures import PathLike, Picture
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import ColdshotError
-from coldshot.methods.beliefs import judge
-from coldshot.methods.transductive import fit_transductive, sample_size
-from coldshot.report.predictions import NOT_GIVEN, Answer, prediction_table
+from coldshot.methods.recommended.posterior import judge
+from coldshot.methods.recommended.transductive import fit_transductive, sample_size
+from coldshot.sources.pictures import PathLike, Picture
+from coldshot.sources.source import Entry
 from coldshot.steps.stored import SCORES_AT_ONCE
-from coldshot.store import rankings
-from coldshot.store.saved import Saved
 
 
 @dataclass(frozen=True)

@@ -9,34 +9,34 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from coldshot import layout
 from coldshot.api.batch import Batch
+from coldshot.api.encoder import check_precision
+from coldshot.classifier.saved import Saved
+from coldshot.config.params import Params, load_params
+from coldshot.config.views import View, training_views
 from coldshot.console import say
-from coldshot.data.class_file import ListedClass
-from coldshot.data.classes import build_classes
-from coldshot.data.manifest import label_table
-from coldshot.data.splits import split_kind
-from coldshot.data.user_table import tidy
+from coldshot.dataset.classes import build_classes
+from coldshot.dataset.manifest import label_table
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.encoder import check_precision
-from coldshot.encoders.pictures import PathLike, Picture
 from coldshot.encoders.pooled import PooledModel
-from coldshot.encoders.views import View, training_views
 from coldshot.errors import ColdshotError, some
-from coldshot.fingerprints.inputs import content_fingerprint, template_fingerprint
-from coldshot.methods.descriptions import sentence_ensemble
-from coldshot.methods.few_shot import Examples
-from coldshot.methods.texts import Texts
-from coldshot.methods.zero_shot import Floats, Indices, ensemble
-from coldshot.params import Params, load_params
+from coldshot.files import tidy
+from coldshot.methods.arrays import Floats, Indices, ensemble
+from coldshot.methods.recommended.few_shot import Examples
+from coldshot.methods.recommended.texts import Texts
+from coldshot.methods.vdt.descriptions import sentence_ensemble
+from coldshot.project import layout
+from coldshot.project.fingerprints.inputs import content_fingerprint, template_fingerprint
+from coldshot.project.release import project_files
+from coldshot.sources.pictures import PathLike, Picture
+from coldshot.sources.splits import split_kind
 from coldshot.steps.described import sentence_members
 from coldshot.steps.stored import prompt_members
-from coldshot.store.saved import Saved
 from coldshot.text.prompts import build_prompts
 from coldshot.text.sentences import SENTENCES, by_class, sentence_rows
 from coldshot.text.wordnet.namesakes import distinct_names
 from coldshot.text.wordnet.nouns import Nouns
-from coldshot.upgrading.release import project_files
+from coldshot.userfiles.class_file import ListedClass
 
 # With more classes, 80 templates would take a CPU minutes before the first image.
 MOST_CLASSES_FOR_GENERAL = 50

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from coldshot.api import fitting
 from coldshot.api.batch import Batch
 from coldshot.api.classifier import Classifier
+from coldshot.api.encoder import pooled_model
 from coldshot.console import say
-from coldshot.encoders.encoder import pooled_model
 from coldshot.errors import ColdshotError
-from coldshot.report.spreadsheet import write_csv, write_rows
+from coldshot.userfiles.spreadsheet import write_csv, write_rows
 
 
 def classify_source(

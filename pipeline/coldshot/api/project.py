@@ -6,20 +6,20 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from coldshot import layout
 from coldshot.api.classifier import Classifier
 from coldshot.api.vectors import Vectors
-from coldshot.encoders.pictures import PathLike
-from coldshot.encoders.views import View
+from coldshot.classifier.saved import Saved
+from coldshot.config.params import Params, load_params
+from coldshot.config.views import View
 from coldshot.errors import ColdshotError, some
+from coldshot.evaluation.answers import read_answers
 from coldshot.files import read_json
-from coldshot.method_names import RECOMMENDED
-from coldshot.params import Params, load_params
-from coldshot.report.answers import read_answers
+from coldshot.methods.table import RECOMMENDED
+from coldshot.project import layout
+from coldshot.sources.pictures import PathLike
 from coldshot.steps.teaching import Lessons
-from coldshot.store.saved import Saved
-from coldshot.store.tables import read_table, require
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table, require
+from coldshot.store.outputs.vectors import VectorStore
 
 
 class Project:

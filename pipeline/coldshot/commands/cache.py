@@ -7,7 +7,7 @@ import typer
 from coldshot.errors import ColdshotError, plain_errors
 
 if TYPE_CHECKING:
-    from coldshot.store.care import Contents
+    from coldshot.store.pool.maintenance import Contents
 
 app = typer.Typer(help="Show, verify, compact or trim the pool.")
 
@@ -25,7 +25,7 @@ def show() -> None:
     from rich.filesize import decimal
     from rich.table import Column, Table
 
-    from coldshot.store.care import SHORT_ID
+    from coldshot.store.pool.maintenance import SHORT_ID
 
     with plain_errors():
         contents = _contents()
@@ -74,8 +74,8 @@ def remove(
 
 
 def _contents() -> "Contents":
-    from coldshot.store.care import Contents
-    from coldshot.store.pool import Pool
+    from coldshot.store.pool.maintenance import Contents
+    from coldshot.store.pool.pool import Pool
 
     return Contents(Pool())
 

@@ -44,7 +44,7 @@ def init(
     ] = None,
 ) -> None:
     """Make a project, with git and DVC, for your own images."""
-    from coldshot.scaffold import init_project
+    from coldshot.project.init import init_project
 
     with plain_errors():
         init_project(

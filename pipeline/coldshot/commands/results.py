@@ -1,13 +1,13 @@
 """`coldshot results`."""
 
-from coldshot import layout
 from coldshot.errors import plain_errors
+from coldshot.project import layout
 
 
 def results() -> None:
     """Print the results of the project in this folder, and where they are."""
-    from coldshot.params import load_params
-    from coldshot.report.summary import print_side_by_side, print_summary
+    from coldshot.config.params import load_params
+    from coldshot.project.summary import print_side_by_side, print_summary
 
     with plain_errors():
         datasets = [layout.DatasetPaths(name) for name in load_params(layout.PARAMS).datasets]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from coldshot import layout
 from coldshot.errors import plain_errors
+from coldshot.project import layout
 
 Dataset = Annotated[str | None, typer.Option(help="The dataset, if the project has several.")]
 
@@ -21,7 +21,7 @@ def suggest(
     out: Annotated[Path | None, typer.Option(help="Where to write the CSV, in place of labels/<name>/.")] = None,
 ) -> None:
     """Pick the images most worth labelling, and write a CSV to fill in."""
-    from coldshot.params import load_params
+    from coldshot.config.params import load_params
     from coldshot.steps.suggesting import suggest
 
     with plain_errors():

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from coldshot import settings
-from coldshot.data.decode import decode
+from coldshot.config import settings
 from coldshot.encoders.protocol import ImageTower, TextTower, Tower
 from coldshot.errors import BadImageError, ColdshotError
+from coldshot.sources.decode import decode
 from coldshot.store.block import Block
 
 T = TypeVar("T")

@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from coldshot import settings
-from coldshot.encoders.text_rules import TextRule, text_rule
+from coldshot.encoders.backends.text_rules import TextRule, text_rule
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json
-from coldshot.hashing import FileMemory, hash_json
+from coldshot.hashing import hash_json
+from coldshot.sources.locating import locate
+from coldshot.store.file_memory import FileMemory
 
 # Part of every model's identity. Raise it when the same files would give other vectors, beyond a tier's tolerance.
 RECIPE_VERSION = 1
@@ -101,7 +102,7 @@ def _local_folder(name: str) -> Path | None:
     if "://" in name:  # not quoted, in case it holds a token
         raise ColdshotError("The model is a URL. Give its name on the Hugging Face Hub, as owner/model, or a folder.")
     # The data root stands in for absolute paths only, or a stray folder there could shadow a name on the Hub.
-    folder = Path(name).expanduser() if _is_hub_name(name) else settings.locate(name)
+    folder = Path(name).expanduser() if _is_hub_name(name) else locate(name)
     return folder if folder.is_dir() else None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from coldshot import settings
+from coldshot.config import settings
 from coldshot.encoders.protocol import Pace
 from coldshot.errors import ColdshotError
 

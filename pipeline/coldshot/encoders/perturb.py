@@ -5,7 +5,7 @@ import math
 
 from PIL.Image import Image, Transpose
 
-from coldshot.encoders.views import View
+from coldshot.config.views import View
 
 # A mirror follows the preprocessing where it can, since the model's crop may be off centre. These are its axes.
 MIRROR_AXES: dict[str, int] = {View.FLIPPED: -1, View.UPSIDE_DOWN: -2}

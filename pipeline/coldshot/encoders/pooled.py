@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coldshot.console import progress, say
-from coldshot.data.decode import DECODER_VERSION
 from coldshot.encoders.batches import Blocks, ImageJob
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
 from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
+from coldshot.sources.decode import DECODER_VERSION
 from coldshot.store.block import Block, Shelf
-from coldshot.store.pool import Pool
+from coldshot.store.pool.pool import Pool
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
 Refill = Callable[[Shelf, Collection[bytes]], Mapping[str, str]]

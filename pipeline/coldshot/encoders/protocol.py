@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from coldshot.encoders.tokens import Tokens
+from coldshot.encoders.backends.tokens import Tokens
 from coldshot.store.block import Logits
 
 Kind = Literal["images", "texts"]

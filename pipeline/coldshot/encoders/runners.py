@@ -5,12 +5,12 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from coldshot import settings
+from coldshot.config import settings
 from coldshot.encoders.batches import Blocks, ImageJob, Skip, encode_images, encode_texts, first_sound
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.cluster.order import Order
-from coldshot.encoders.cluster.session import before_importing_ray
 from coldshot.encoders.protocol import Kind
+from coldshot.encoders.ray.order import Order
+from coldshot.encoders.ray.session import before_importing_ray
 
 
 class InProcess:
@@ -26,7 +26,7 @@ class InProcess:
 
     def _tower(self, kind: Kind) -> Any:
         if kind not in self._towers:
-            from coldshot.encoders.selfcheck import load_tower  # torch takes seconds to import
+            from coldshot.encoders.fast.selfcheck import load_tower  # torch takes seconds to import
 
             self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, self._device or settings.device())
         return self._towers[kind]
@@ -49,6 +49,6 @@ class OnRay:
     def _spread(self, kind: Kind, work: Iterator[Any], count: int, skip: Skip) -> Blocks:
         order = Order.of(kind, self._checkpoint, self._precision)
         before_importing_ray(self._address)
-        from coldshot.encoders.cluster.driver import spread
+        from coldshot.encoders.ray.driver import spread
 
         return spread(self._address, order, work, count, skip)

@@ -1,1 +1,1 @@
-"""Metrics and the files that users read."""
+"""HTML pages."""

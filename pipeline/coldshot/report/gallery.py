@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from coldshot.report.findings import Findings
-from coldshot.store.rankings import PLACES
+from coldshot.classifier.score_table import PLACES
+from coldshot.evaluation.findings import Findings
 
 MOST_BYTES = 7_500_000
 MOST_CARDS = 2500

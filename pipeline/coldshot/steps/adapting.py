@@ -11,19 +11,19 @@ import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 
-from coldshot import settings
+from coldshot.classifier.adapters.files import ALL, Run
+from coldshot.classifier.adapters.fitted import Fitted
+from coldshot.config import settings
+from coldshot.config.params import FewshotParams
 from coldshot.console import progress, say
 from coldshot.errors import ColdshotError
-from coldshot.method_names import SIDES, of_set
-from coldshot.methods.adapters import Adapter, ClipAdapter, ClipASelf, Weights
-from coldshot.methods.training import BATCH_CLASSES, Recipe, Shots, class_vectors, fit
-from coldshot.methods.zero_shot import Floats
-from coldshot.params import FewshotParams
+from coldshot.methods.arrays import Floats
+from coldshot.methods.table import SIDES, of_set
+from coldshot.methods.vdt.adapters import Adapter, ClipAdapter, ClipASelf, Weights
+from coldshot.methods.vdt.training import BATCH_CLASSES, Recipe, Shots, class_vectors, fit
 from coldshot.steps.described import Sentences
 from coldshot.steps.stored import Prompts, ShotViews
-from coldshot.store.fitted import Fitted
-from coldshot.store.runs import ALL, Run
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.vectors import VectorStore
 
 
 class Trained(NamedTuple):

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot.encoders.views import View
-from coldshot.methods.zero_shot import Floats
+from coldshot.classifier import score_table as rankings
+from coldshot.classifier.adapters.files import ALL, Run
+from coldshot.classifier.adapters.fitted import Fitted
+from coldshot.config.views import View
+from coldshot.methods.arrays import Floats
 from coldshot.steps.choices import Choices
 from coldshot.steps.classification import rank_images
 from coldshot.steps.stored import Images
-from coldshot.store import rankings
-from coldshot.store.fitted import Fitted
-from coldshot.store.runs import ALL, Run
 
 
 def apply_adapters(

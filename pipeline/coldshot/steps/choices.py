@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot.methods.zero_shot import Floats
-from coldshot.store.runs import ALL, RUN, Run
+from coldshot.classifier.adapters.files import ALL, RUN, Run
+from coldshot.methods.arrays import Floats
 
 CHOICES = pa.schema(
     RUN | {"beta": pa.float64()} | dict.fromkeys(("best", "best_base", "best_new"), pa.large_list(pa.int32()))

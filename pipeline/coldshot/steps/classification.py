@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from coldshot.classifier import score_table as rankings
+from coldshot.config.views import View
 from coldshot.console import progress
-from coldshot.encoders.views import View
-from coldshot.methods.template_votes import Voter
-from coldshot.methods.zero_shot import Floats, best_classes, cosines, rate
+from coldshot.methods.arrays import Floats, cosines
+from coldshot.methods.hierarchy.template_votes import Voter
+from coldshot.methods.ranking import best_classes, rate
 from coldshot.steps.stored import Images, Prompts
-from coldshot.store import rankings
-from coldshot.store.tables import as_lists
+from coldshot.store.outputs.tables import as_lists
 
 
 def rank_classes(classifiers: Iterable[tuple[str, Floats]], images: Images) -> pa.Table:

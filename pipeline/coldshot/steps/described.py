@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from coldshot.layout import DatasetPaths
-from coldshot.method_names import CONTROL, of_set
-from coldshot.methods.descriptions import sentence_ensemble
-from coldshot.methods.zero_shot import Floats, Indices
+from coldshot.methods.arrays import Floats, Indices
+from coldshot.methods.table import CONTROL, of_set
+from coldshot.methods.vdt.descriptions import sentence_ensemble
+from coldshot.project.layout import DatasetPaths
 from coldshot.steps.stored import Prompts, text_rows
-from coldshot.store.tables import read_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import VectorStore
 
 
 def sentence_members(sentences: pa.Table, rows: Indices, count: int) -> Indices:

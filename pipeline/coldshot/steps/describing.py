@@ -9,22 +9,22 @@ from typing import Any
 
 import pyarrow as pa
 
+from coldshot.config.params import Params
 from coldshot.console import say
-from coldshot.data.description_file import Descriptions
 from coldshot.errors import ColdshotError, some
 from coldshot.files import write_json
-from coldshot.layout import DatasetPaths
-from coldshot.method_names import CONTROL, llm_sets
-from coldshot.params import Params
-from coldshot.report.spreadsheet import write_csv
-from coldshot.store.dvc_cache import earlier_outputs
-from coldshot.store.pool import Pool
-from coldshot.store.replies import Replies, Reply
-from coldshot.store.tables import read_table, write_table
+from coldshot.methods.table import CONTROL, llm_sets
+from coldshot.project.layout import DatasetPaths
+from coldshot.store.dvc.cache import earlier_outputs
+from coldshot.store.outputs.tables import read_table, write_table
+from coldshot.store.pool.pool import Pool
+from coldshot.store.pool.replies import Replies, Reply
 from coldshot.text.llm.asking import Asker
 from coldshot.text.llm.writer import write_descriptions
 from coldshot.text.sentences import SENTENCES, by_class, random_words, sentence_rows
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.userfiles.description_file import Descriptions
+from coldshot.userfiles.spreadsheet import write_csv
 
 REPLIES = pa.schema(dict.fromkeys(Reply._fields, pa.string()))
 REPLIES_FILE = "replies.parquet"

@@ -6,19 +6,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from coldshot import settings
+from coldshot.config import settings
+from coldshot.config.views import View
 from coldshot.console import say
-from coldshot.data.datasets import open_source
-from coldshot.data.manifest import images_to_label
+from coldshot.dataset.manifest import images_to_label
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import Embedded, PooledModel
-from coldshot.encoders.views import View
 from coldshot.errors import ColdshotError, some
-from coldshot.layout import UNDECODABLE
-from coldshot.store.pool import Pool
-from coldshot.store.refill import refill
-from coldshot.store.tables import write_table
-from coldshot.store.vectors import write_vectors
+from coldshot.project.layout import UNDECODABLE
+from coldshot.sources.locating import locate
+from coldshot.sources.opening import open_source
+from coldshot.store.dvc.refill import refill
+from coldshot.store.outputs.tables import write_table
+from coldshot.store.outputs.vectors import write_vectors
+from coldshot.store.pool.pool import Pool
 
 SKIPPED = pa.schema({"sha256": pa.string(), "reason": pa.string()})
 
@@ -41,7 +42,7 @@ def embed_images(
 
 
 def embed_views(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: str) -> Embedded:
-    done = model.images(paths, views, lambda wanted: open_source(settings.locate(source)).read(wanted))
+    done = model.images(paths, views, lambda wanted: open_source(locate(source)).read(wanted))
     if done.skipped:
         say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
     return done

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from coldshot.encoders.views import View
-from coldshot.layout import DatasetPaths
-from coldshot.method_names import CONTROL
-from coldshot.methods.zero_shot import Floats, unit
+from coldshot.config.views import View
+from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.table import CONTROL
+from coldshot.project.layout import DatasetPaths
 from coldshot.steps.stored import Images, text_vectors
-from coldshot.store.tables import read_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import VectorStore
 
 
 def best_texts(paths: DatasetPaths, hashes: Sequence[str], classes: Sequence[int]) -> list[dict[str, str | None]]:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from coldshot.config.views import View
 from coldshot.console import say
-from coldshot.encoders.views import View
-from coldshot.methods.consistency import disagree, template_sets, union, votes
-from coldshot.methods.zero_shot import Floats
+from coldshot.methods.arrays import Floats
+from coldshot.methods.hierarchy.consistency import disagree, template_sets, union, votes
 from coldshot.steps.stored import Images, Prompts
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from coldshot.config.params import HierarchyParams
 from coldshot.console import say
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.layout import PHRASES
-from coldshot.methods.hierarchy import rare_nodes
-from coldshot.params import HierarchyParams
+from coldshot.methods.hierarchy.rerank import rare_nodes
+from coldshot.project.layout import PHRASES
 from coldshot.steps.embedding import stage_model, store_texts
-from coldshot.store.tables import write_table
+from coldshot.store.outputs.tables import write_table
 from coldshot.text.prompts import check_count
 from coldshot.text.templates import fill
 from coldshot.text.wordnet.phrases import Hierarchy

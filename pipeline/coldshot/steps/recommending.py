@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from coldshot.classifier import score_table as rankings
+from coldshot.classifier.adapters.files import Run
+from coldshot.config.views import View
 from coldshot.console import progress, say
-from coldshot.encoders.views import View
-from coldshot.method_names import RECOMMENDED
-from coldshot.methods import baselines
-from coldshot.methods.beliefs import blend, judge
-from coldshot.methods.few_shot import Examples
-from coldshot.methods.zero_shot import Floats, Ranking, best_classes, rate, unit
+from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.baselines import gda as baselines
+from coldshot.methods.ranking import Ranking, best_classes, rate
+from coldshot.methods.recommended.few_shot import Examples
+from coldshot.methods.recommended.posterior import blend, judge
+from coldshot.methods.table import RECOMMENDED
 from coldshot.steps.choices import Choices
 from coldshot.steps.teaching import Lessons
-from coldshot.store import rankings
-from coldshot.store.runs import Run
 
 MOST_KERNEL_SHOTS = 20_000
 MOST_STATA_IMAGES, MOST_STATA_SCORES = 100_000, 100_000_000
@@ -89,7 +90,7 @@ def _baselines(lessons: Lessons, wanted: Sequence[str]) -> Iterator[tuple[Run, b
 
 
 def _stata(lessons: Lessons) -> Floats | None:
-    from coldshot.methods.stata import stata  # SciPy's sparse arrays are slow to import
+    from coldshot.methods.baselines.stata import stata  # SciPy's sparse arrays are slow to import
 
     images, classes = lessons.images, lessons.texts.mixture.classes
     if len(images.hashes) > (most := min(MOST_STATA_IMAGES, MOST_STATA_SCORES // len(classes))):

@@ -6,18 +6,18 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from coldshot.dataset.files import audit_files
+from coldshot.evaluation.findings import Findings
 from coldshot.files import read_json, write_json
-from coldshot.layout import MODEL_FINGERPRINT, THUMBNAILS, DatasetPaths
-from coldshot.method_names import method_groups
+from coldshot.methods.table import method_groups
+from coldshot.project.committed import committed_predictions
+from coldshot.project.layout import MODEL_FINGERPRINT, THUMBNAILS, DatasetPaths
 from coldshot.report import gallery
-from coldshot.report.audit import audit_files
 from coldshot.report.charts import Chart, chart
-from coldshot.report.findings import Findings
 from coldshot.report.html import page_bytes, write_page
-from coldshot.report.spreadsheet import write_csv
 from coldshot.steps.evidence import best_texts
-from coldshot.store.committed import committed_predictions
-from coldshot.store.tables import read_table
+from coldshot.store.outputs.tables import read_table
+from coldshot.userfiles.spreadsheet import write_csv
 
 ROWS, CLASS_ROWS, PAIRS = 100, 1000, 15
 NAMES_ON_A_CARD = 10

@@ -3,15 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
+from coldshot.classifier import score_table as rankings
+from coldshot.config.params import HierarchyParams
+from coldshot.config.views import View
 from coldshot.console import say
-from coldshot.encoders.views import View
-from coldshot.method_names import RERANKED
-from coldshot.methods.hierarchy import class_scores, rerank
-from coldshot.methods.zero_shot import Floats, Indices, Ranking, best_classes, cosines, rate, unit
-from coldshot.params import HierarchyParams
+from coldshot.methods.arrays import Floats, Indices, cosines, unit
+from coldshot.methods.hierarchy.rerank import class_scores, rerank
+from coldshot.methods.ranking import Ranking, best_classes, rate
+from coldshot.methods.table import RERANKED
 from coldshot.steps.stored import Images, Prompts, text_vectors
-from coldshot.store import rankings
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.vectors import VectorStore
 
 
 def rerank_images(

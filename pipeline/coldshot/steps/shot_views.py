@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from coldshot.config.views import training_views
 from coldshot.console import say
-from coldshot.data.shots import draw_shots, shot_candidates
+from coldshot.dataset.shots import draw_shots, shot_candidates
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.views import training_views
 from coldshot.errors import ColdshotError
-from coldshot.layout import SHOTS
+from coldshot.project.layout import SHOTS
 from coldshot.steps.embedding import embed_views, stage_model, store_images
-from coldshot.store.tables import write_table
+from coldshot.store.outputs.tables import write_table
 
 
 def embed_shots(

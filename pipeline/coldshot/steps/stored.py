@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot.encoders.views import View
+from coldshot.config.views import View
 from coldshot.errors import ColdshotError
-from coldshot.layout import DatasetPaths
-from coldshot.method_names import ZERO_SHOT
-from coldshot.methods.zero_shot import Floats, Indices, ensemble, unit
-from coldshot.store.tables import read_table
-from coldshot.store.vectors import SHARD_ROWS, VectorStore
+from coldshot.methods.arrays import Floats, Indices, ensemble, unit
+from coldshot.methods.table import ZERO_SHOT
+from coldshot.project.layout import DatasetPaths
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import SHARD_ROWS, VectorStore
 
 SCORES_AT_ONCE = 2**23
 OUT_OF_DATE = "Some vectors have not been encoded yet. Run `dvc repro`."

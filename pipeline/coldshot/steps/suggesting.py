@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from coldshot.data.label_files import AUDIT, SHOT, read_labels
-from coldshot.encoders.views import View
+from coldshot.config.params import Params
+from coldshot.config.views import View
+from coldshot.dataset.files import audit_files
 from coldshot.errors import ColdshotError
-from coldshot.fingerprints.inputs import label_fingerprint
 from coldshot.hashing import hash_bytes
-from coldshot.layout import DatasetPaths
-from coldshot.methods.selection import representatives
-from coldshot.methods.transductive import sample_size
-from coldshot.methods.zero_shot import Floats, unit
-from coldshot.params import Params
-from coldshot.report.audit import audit_files
+from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.recommended.suggest import representatives
+from coldshot.methods.recommended.transductive import sample_size
+from coldshot.project.fingerprints.inputs import label_fingerprint
+from coldshot.project.layout import DatasetPaths
 from coldshot.report.html import write_page
-from coldshot.report.spreadsheet import write_csv
 from coldshot.steps.reporting import read_pictures
 from coldshot.steps.stored import Images
 from coldshot.steps.teaching import Lessons
-from coldshot.store.tables import read_table
+from coldshot.store.outputs.tables import read_table
+from coldshot.userfiles.label_files import AUDIT, SHOT, read_labels
+from coldshot.userfiles.spreadsheet import write_csv
 
 MOST = 5000
 CANDIDATES = 12_000

@@ -5,25 +5,25 @@ from itertools import product
 
 import numpy as np
 
-from coldshot.data.given import UNLISTED
-from coldshot.data.halves import new_classes
-from coldshot.data.label_files import SHOT
-from coldshot.data.proportions import class_proportions
-from coldshot.encoders.views import View
+from coldshot.classifier.adapters.files import ALL, Run
+from coldshot.config.params import FewshotParams
+from coldshot.config.views import View
+from coldshot.dataset.base_to_new import new_classes
+from coldshot.dataset.label_use import UNLISTED
+from coldshot.dataset.proportions import class_proportions
 from coldshot.files import read_json
-from coldshot.layout import DatasetPaths
-from coldshot.methods.descriptions import sentence_ensemble
-from coldshot.methods.few_shot import Examples
-from coldshot.methods.heads import Head
-from coldshot.methods.texts import Texts
-from coldshot.methods.transductive import fit_transductive, sample_size
-from coldshot.methods.zero_shot import Floats, Indices
-from coldshot.params import FewshotParams
+from coldshot.methods.arrays import Floats, Indices
+from coldshot.methods.recommended.few_shot import Examples
+from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.texts import Texts
+from coldshot.methods.recommended.transductive import fit_transductive, sample_size
+from coldshot.methods.vdt.descriptions import sentence_ensemble
+from coldshot.project.layout import DatasetPaths
 from coldshot.steps.described import open_sentences
 from coldshot.steps.stored import Images, ShotViews, open_vectors
-from coldshot.store.runs import ALL, Run
-from coldshot.store.tables import read_table
-from coldshot.store.vectors import VectorStore
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import VectorStore
+from coldshot.userfiles.label_files import SHOT
 
 
 class Lessons:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import pyarrow as pa
 
 from coldshot.console import say
-from coldshot.data.description_file import Descriptions
-from coldshot.data.lookup import ClassLookup
 from coldshot.errors import ColdshotError, some
 from coldshot.hashing import hash_bytes
 from coldshot.text.templates import fill
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.userfiles.class_lookup import ClassLookup
+from coldshot.userfiles.description_file import Descriptions
 
 SENTENCES = pa.schema({"set": pa.string(), "class_index": pa.int32(), "attribute": pa.string(), "text": pa.string()})
 _VERB = re.compile(r"(has|have|is|are|can|may|often|typically|usually)\b", re.IGNORECASE)

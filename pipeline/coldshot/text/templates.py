@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from coldshot.console import say
-from coldshot.data.user_table import csv_errors, one_column, tidy
 from coldshot.errors import ColdshotError, some
-from coldshot.files import read_json, read_text
+from coldshot.files import read_json, read_text, tidy
+from coldshot.userfiles.table import csv_errors, one_column
 
 SETS = {name: Path(__file__).with_name("sets") / f"{name}.txt" for name in ("general", "small")}
 SLOT = re.compile(r"\{(?:c|label)?\}")

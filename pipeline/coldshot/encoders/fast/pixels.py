@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from coldshot.config.views import View
 from coldshot.encoders.fast.blueprint import Preprocessing
 from coldshot.encoders.perturb import MIRROR_AXES, perturb
-from coldshot.encoders.views import View
 
 
 class Pixels(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from coldshot.encoders.backends.tokens import Ids
 from coldshot.encoders.fast.attention import attend
-from coldshot.encoders.tokens import Ids
 
 GROUP = 16
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from coldshot.encoders.backends.tokens import Ids, Tokens
 from coldshot.encoders.device import choose_pace, own_queue
 from coldshot.encoders.fast.attention import within_sequences
 from coldshot.encoders.fast.blueprint import Shape
@@ -16,7 +17,6 @@ from coldshot.encoders.fast.layers import normalise
 from coldshot.encoders.fast.prefixes import PrefixTree
 from coldshot.encoders.fast.stack import Stack
 from coldshot.encoders.fast.weights import Weights
-from coldshot.encoders.tokens import Ids, Tokens
 from coldshot.store.block import Logits
 
 # Early CLIP configs name this token by mistake. transformers then pools at each text's highest id, the true end.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from coldshot.console import progress
 from coldshot.errors import ColdshotError, some
 from coldshot.hashing import hash_json
-from coldshot.store.replies import Replies, Reply
+from coldshot.store.pool.replies import Replies, Reply
 from coldshot.text.llm.questions import BadReplyError, Question, RefusalError, Server
 
 if TYPE_CHECKING:

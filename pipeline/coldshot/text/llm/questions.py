@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from coldshot.data.user_table import tidy
+from coldshot.files import tidy
 
 DEFAULT_ENDPOINT = "https://api.openai.com/v1"
 CLASSES_SHOWN = 200

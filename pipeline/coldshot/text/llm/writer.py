@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from coldshot.config.params import DescribeParams
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.hashing import hash_json
-from coldshot.params import DescribeParams
-from coldshot.store.replies import Reply
+from coldshot.store.pool.replies import Reply
 from coldshot.text.llm.asking import Asker
 from coldshot.text.llm.questions import DEFAULT_ENDPOINT, Server, attributes_question, sentences_question
 

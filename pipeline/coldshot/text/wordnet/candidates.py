@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from coldshot.data.names import folded
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.userfiles.names import folded
 
 # Log-odds. docs/hierarchy.md says how they were set.
 FIRST_NAME, LATER_RANK, INSTANCE, VISIBLE = 1.5, -0.5, -2.5, 1.5

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from coldshot.console import say
-from coldshot.data.hierarchy_file import NO_SENSE, Placement
-from coldshot.data.lookup import ClassLookup
 from coldshot.errors import ColdshotError, some
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.userfiles.class_lookup import ClassLookup
+from coldshot.userfiles.hierarchy_file import NO_SENSE, Placement
 
 
 def placements_by_class(classes: pa.Table, placements: Mapping[str, Placement]) -> dict[int, Placement]:

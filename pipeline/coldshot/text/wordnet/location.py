@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from coldshot.errors import ColdshotError
-from coldshot.hashing import FileMemory, hash_json
+from coldshot.hashing import hash_json
+from coldshot.store.file_memory import FileMemory
 
 SHIPPED = Path(__file__).with_name("nouns.parquet")
 # A user may name the database itself, NLTK's `corpora` folder, `nltk_data`, or Princeton's unpacked archive.

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 import pyarrow as pa
 
 from coldshot.console import say
-from coldshot.data.hierarchy_file import Placement
 from coldshot.errors import some
 from coldshot.text.wordnet.known import known_senses, placements_by_class
 from coldshot.text.wordnet.nouns import Nouns
+from coldshot.userfiles.hierarchy_file import Placement
 
 
 def distinct_names(classes: pa.Table, placements: Mapping[str, Placement], load: Callable[[], Nouns]) -> list[str]:

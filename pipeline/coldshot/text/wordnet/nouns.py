@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coldshot import settings
 from coldshot.errors import ColdshotError
+from coldshot.sources.locating import locate
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
 GAPS = " -_.'\u2019"
@@ -33,7 +33,7 @@ class Nouns:
     def load(cls, fingerprint: Mapping[str, str | None]) -> Self:
         if (source := fingerprint["source"]) is None:
             return cls(pq.ParquetFile(SHIPPED).read())
-        database = find_database(settings.locate(source))
+        database = find_database(locate(source))
         if hash_database(database) != fingerprint["wordnet"]:
             raise ColdshotError(f"{source} has changed since the `inputs` stage ran. Run `dvc repro` again.")
         from coldshot.text.wordnet.from_nltk import read_nouns  # NLTK is slow to import

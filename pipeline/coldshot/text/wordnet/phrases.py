@@ -7,8 +7,8 @@ from itertools import product
 
 import pyarrow as pa
 
-from coldshot.data.names import folded
 from coldshot.text.templates import fill
+from coldshot.userfiles.names import folded
 
 # A class's relatives: its ancestors, nearest first, then its children. `own` ones come from the user's file.
 RELATIVES = pa.schema({"class_index": pa.int32(), "name": pa.string(), "child": pa.bool_(), "own": pa.bool_()})

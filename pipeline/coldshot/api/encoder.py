@@ -1,0 +1,73 @@
+"""`coldshot.Encoder`: vectors for a script or a notebook, through the same pool as the pipeline."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldshot.config.views import View
+from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.pooled import PooledModel
+from coldshot.errors import BadImageError, ColdshotError, some
+from coldshot.sources.pictures import PathLike, Picture, Pictures, refuse_lone
+from coldshot.store.block import Block
+from coldshot.store.pool.pool import Pool
+
+
+def pooled_model(
+    checkpoint: Checkpoint, precision: str, device: str | None = None, pool: PathLike | None = None
+) -> PooledModel:
+    return PooledModel(checkpoint, check_precision(precision), Pool(os.fspath(pool) if pool else None), device=device)
+
+
+def check_precision(precision: str) -> str:
+    if precision not in ("fast", "exact"):
+        raise ColdshotError(f"The precision must be 'fast' or 'exact', not {precision!r}.")
+    return precision
+
+
+class Encoder:
+    """Turns images and texts into float32 vectors, which keep their norms.
+
+    `model` is a name on the Hugging Face Hub or a folder. It is loaded only when a vector is not in the pool.
+    `device` and `pool` override COLDSHOT_DEVICE and COLDSHOT_POOL.
+    """
+
+    def __init__(
+        self,
+        model: PathLike,
+        precision: Literal["fast", "exact"] = "fast",
+        *,
+        revision: str | None = None,
+        device: str | None = None,
+        pool: PathLike | None = None,
+    ) -> None:
+        check_precision(precision)  # before a download
+        self._model = pooled_model(Checkpoint.resolve(os.fspath(model), revision), precision, device, pool)
+
+    def embed_images(self, paths: Iterable[Picture], flip: bool = False) -> NDArray[np.float32]:
+        """An (n, d) array with a row for each file or PIL image, mirrored left to right if `flip`.
+
+        A file that does not decode is an error, raised once the others are in the pool.
+        """
+        given, view = Pictures(paths), View.FLIPPED if flip else View.RAW
+        names = dict(zip(given.hashes, given.names, strict=True))
+        done = self._model.images(names, [view], given.read)
+        if done.skipped:
+            raise BadImageError(some(f"{names[sha256]}: {reason}" for sha256, reason in done.skipped.items()))
+        return self._in_order(done.block, [self._model.image_key(sha256, view) for sha256 in given.hashes])
+
+    def embed_texts(self, strings: Iterable[str]) -> NDArray[np.float32]:
+        """An (n, d) array with a row for each string. One past the token limit is cut there, and named on stderr."""
+        refuse_lone(strings, "strings")
+        texts = list(strings)
+        block = self._model.texts(texts).block
+        return self._in_order(block, [self._model.text_key(text) for text in texts])
+
+    def _in_order(self, block: Block, keys: Sequence[bytes]) -> NDArray[np.float32]:
+        if not keys:  # only a vector can tell the width
+            return self.embed_texts([""])[:0]
+        rows = {key: row for row, key in enumerate(block.keys)}
+        return block.vectors[[rows[key] for key in keys]]

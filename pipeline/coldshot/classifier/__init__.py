@@ -1,0 +1,1 @@
+"""The one fit, apply and save behind the stages, the commands and Python."""

@@ -1,0 +1,1 @@
+"""The params with their defaults, and the settings of the machine."""

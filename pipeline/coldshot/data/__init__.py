@@ -1,1 +1,0 @@
-"""Datasets to a manifest and a class table; image decoding."""

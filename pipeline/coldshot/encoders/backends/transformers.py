@@ -1,0 +1,96 @@
+"""The plain path: any dual encoder, run by transformers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from coldshot.config import settings
+from coldshot.config.views import View
+from coldshot.encoders.backends.pretrained import load_part
+from coldshot.encoders.backends.tokens import Ids, Tokens
+from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.device import choose_pace
+from coldshot.encoders.perturb import MIRROR_AXES, perturb
+from coldshot.encoders.protocol import Pace
+from coldshot.errors import ColdshotError, some
+from coldshot.store.block import Logits
+
+Inputs = Mapping[str, torch.Tensor]
+
+
+class _Reference:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype, batches: tuple[int, int]):
+        self._device, self._dtype, name = device, dtype, checkpoint.name
+        model, loading = load_part(
+            "AutoModel", name, checkpoint.folder(), dtype=torch.float32, output_loading_info=True
+        )
+        if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
+            raise ColdshotError(f"The model {name} is a {type(model).__name__}, which is not a dual encoder.")
+        if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
+            raise ColdshotError(f"The model {name} lacks the weights {some(missing, 3)}.")
+        self.logits = _read_logits(model, name)
+        self.model = model.eval().to(device, dtype)
+        self.pace = Pace(choose_pace(device, *batches).batch, streams=1, threads=settings.cores())
+
+    def _run(self, tower: Callable[..., Any], inputs: Inputs) -> NDArray[np.float32]:
+        moved = {
+            name: value.to(self._device, self._dtype if value.is_floating_point() else None)
+            for name, value in inputs.items()
+        }
+        vectors: NDArray[np.float32] = tower(**moved).pooler_output.float().cpu().numpy()
+        return vectors
+
+
+class ReferenceImages(_Reference):
+    least_side: int | None = None
+
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+        super().__init__(checkpoint, device, dtype, batches=(8, 128))
+        # The default backend is torchvision where that is installed, and it resizes differently.
+        self.processor = load_part("AutoImageProcessor", checkpoint.name, checkpoint.folder(), backend="pil")
+        self.prepare = partial(_prepare, self.processor)
+
+    def encode(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
+        batch = {name: torch.cat([one[name] for one in inputs]) for name in inputs[0]}
+        return self._run(self.model.get_image_features, batch)
+
+
+def _prepare(processor: Any, image: Image, views: Sequence[str], sha256: str) -> list[Inputs]:
+    def preprocess(picture: Image) -> Inputs:
+        return dict(processor(images=[picture], return_tensors="pt"))
+
+    def perturbed(view: str) -> Inputs:
+        if view in MIRROR_AXES and raw["pixel_values"].ndim == 4:  # SigLIP 2 NaFlex has a list of patches instead
+            return {**raw, "pixel_values": raw["pixel_values"].flip(MIRROR_AXES[view])}
+        return preprocess(perturb(image, view, sha256))
+
+    raw = preprocess(image)
+    return [raw if view == View.RAW else perturbed(view) for view in views]
+
+
+class ReferenceTexts(_Reference):
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+        super().__init__(checkpoint, device, dtype, batches=(32, 512))
+        self.tokens = Tokens(checkpoint, self.model.config.text_config.max_position_embeddings)
+
+    def order(self, text: str) -> int:
+        return len(text)  # texts of like length need little padding
+
+    def encode(self, inputs: Sequence[Ids]) -> NDArray[np.float32]:
+        return self._run(self.model.get_text_features, self.tokens.padded(inputs))
+
+
+def _read_logits(model: Any, name: str) -> Logits:
+    """From the fp32 weights, in double precision, so that every machine and tier stores the same numbers."""
+    if hasattr(model, "logit_scale"):
+        scale = np.exp(model.logit_scale.item())
+    elif hasattr(model, "temperature"):
+        scale = 1 / model.temperature.item()
+    else:
+        raise ColdshotError(f"The model {name} has neither a logit scale nor a temperature.")
+    return Logits(float(np.float32(scale)), model.logit_bias.item() if hasattr(model, "logit_bias") else 0.0)

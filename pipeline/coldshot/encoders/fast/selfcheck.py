@@ -1,0 +1,91 @@
+"""Choosing how a tower runs. `fast` takes the quickest plan that agrees with fp32, and remembers it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from coldshot.config import settings
+from coldshot.console import say
+from coldshot.encoders.backends.tokens import Tokens
+from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.device import choose_device, describe
+from coldshot.encoders.fast.plans import Plan, quicker_plans
+from coldshot.encoders.fast.probes import CHECKS, GUIDES
+from coldshot.encoders.fast.verdicts import Verdict
+from coldshot.encoders.protocol import Kind, Pace
+from coldshot.encoders.streams import model_threads
+
+# Stricter than the tier's promise (0.9995, 0.998 and 1%), since a large set holds worse cases than these probes.
+MEAN_COSINE, LEAST_COSINE, MOST_STRETCH = 0.9997, 0.9985, 0.009
+
+
+def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None) -> Any:
+    """An `ImageTower` or a `TextTower`."""
+    device = choose_device(asked_device)
+    plan = Plan() if precision == "exact" else Verdict(kind, checkpoint, device).read()
+    if plan:
+        tower = plan.build(kind, checkpoint, device)
+    else:
+        plan, tower = _check(kind, checkpoint, device)
+    say(f"loaded {checkpoint.name} for {kind} on device {describe(device)}, {plan}")
+    return tower
+
+
+def holds(vectors: NDArray[np.float32], expected: NDArray[np.float32]) -> bool:
+    norms, expected_norms = np.linalg.norm(vectors, axis=1), np.linalg.norm(expected, axis=1)
+    with np.errstate(all="ignore"):  # NaN fails each test
+        cosines, stretch = (vectors * expected).sum(axis=1) / norms / expected_norms, abs(norms / expected_norms - 1)
+    return bool(cosines.mean() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE and stretch.max() <= MOST_STRETCH)
+
+
+def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Plan, Any]:
+    reference = Plan().build(kind, checkpoint, device)
+    say(f"finding the quickest sound way to encode {kind}, once for this model and machine")
+    try:
+        expected = _probe(reference)
+    except Exception:  # the model fails by itself, and the first real input will say how
+        return Plan(), reference
+    chosen, tokens = (Plan(), reference), getattr(reference, "tokens", None)
+    rounded: dict[str, Tensor] = {}
+    settled = True
+    for plan in quicker_plans(reference, device):
+        try:
+            if plan.int8_layers:
+                rounded = rounded or _round(plan, kind, checkpoint, tokens)
+                plan = replace(plan, rounded=rounded)
+            tower = plan.build(kind, checkpoint, device, tokens)
+            if holds(_probe(tower), expected):
+                chosen = plan, tower
+                break
+        except Exception as error:  # a build of torch without the operator, weights under other names, and the like
+            say(f"{plan} does not run here: {error!r}")
+            settled &= not isinstance(error, MemoryError | torch.OutOfMemoryError | OSError)  # these may pass
+    if settled:
+        Verdict(kind, checkpoint, device).write(chosen[0])
+    return chosen
+
+
+def _probe(tower: Any) -> NDArray[np.float32]:
+    inputs, size = CHECKS.inputs(tower), tower.pace.batch
+    batches = [inputs[at : at + size] for at in range(0, len(inputs), size)]
+    with model_threads(tower.pace) as threads:
+        return np.concatenate(list(threads.map(tower.encode, batches)))
+
+
+def _round(plan: Plan, kind: Kind, checkpoint: Checkpoint, tokens: Tokens | None) -> dict[str, Tensor]:
+    """Run the guides in fp32, as one batch, and round each weight as its inputs go by."""
+    from coldshot.encoders.fast.rounding import round_weights  # Numba is slow to import
+
+    rounded = {}
+
+    def watch(name: str, weight: Tensor, inputs: Tensor) -> None:
+        rounded.update({f"{name}.{field}": part for field, part in round_weights(weight, inputs)._asdict().items()})
+
+    tower = replace(plan, dtype="float32", int8_layers=0).build(kind, checkpoint, torch.device("cpu"), tokens, watch)
+    with model_threads(Pace(0, streams=1, threads=settings.cores())) as thread:
+        thread.submit(tower.encode, GUIDES.inputs(tower)).result()
+    return rounded

@@ -1,0 +1,97 @@
+"""What the report finds in a dataset's predictions: how each class does, what changed, and which labels look wrong."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from coldshot.methods.table import RERANKED
+
+SURE = 0.9
+STRAY_SHARE = 0.05
+PER_CLASS = pa.schema(
+    {"class": pa.string(), "name": pa.string()}
+    | dict.fromkeys(("predicted", "low_confidence", "labelled"), pa.int64())
+    | dict.fromkeys(("recall", "precision"), pa.float64())
+)
+
+Mask = NDArray[np.bool_]
+
+
+class Findings:
+    """`every` is predictions.parquet. `before` holds each path's predictions at the last commit."""
+
+    def __init__(self, every: pa.Table, method: str, before: Mapping[str, Sequence[str | None]]) -> None:
+        self._every, self.chosen = every, every.filter(pc.equal(every["method"], method))
+        self.reranker = method if method in RERANKED else "hierarchy"
+        self.predictions, self.labels = self._text("prediction"), self._text("label")
+        self.confidence, given = self.chosen["confidence"].to_numpy(), self.chosen["given"].to_numpy()
+        self.known = (self.labels != "") & ~given
+        paths = self.chosen["path"].to_pylist()
+        earlier = {path: iter(predictions) for path, predictions in before.items()}
+        pairs = zip(paths, self.predictions, strict=True)
+        self.before = np.array([next(earlier[p], now) or "" if p in earlier else now for p, now in pairs], object)
+
+        wrong = self.known & (self.predictions != self.labels)
+        base, reranked = self._of(RERANKED[self.reranker].base), self._of(self.reranker)
+        moved = base != reranked if len(reranked) else np.zeros(len(paths), bool)
+        self.tags: dict[str, Mask] = {
+            "low": self.chosen["low_confidence"].to_numpy(),
+            "wrong": wrong,
+            "fixed": moved & self.known & (reranked == self.labels) if moved.any() else moved,
+            "broken": moved & self.known & (base == self.labels),
+            "moved": moved,
+            "changed": self.before != self.predictions,
+            # Two classifiers agree against the label, one of which has seen no labels.
+            "suspect": wrong & (self.confidence >= SURE) & (self._of("zero_shot") == self.predictions),
+            "unlisted": self.chosen["background"].is_valid().to_numpy() | _highest(self.chosen["unlisted"].to_numpy()),
+        }
+        self.base, self.reranked = base, reranked
+
+    def per_class(self, classes: pa.Table) -> pa.Table:
+        """The worst recall first, or without labels the most predicted."""
+        predicted, low = Counter(self.predictions), Counter(self.predictions[self.tags["low"]])
+        labelled, claimed = Counter(self.labels[self.known]), Counter(self.predictions[self.known])
+        hits = Counter(self.labels[self.known & ~self.tags["wrong"]])
+        rows: list[dict[str, Any]] = [
+            {"class": key, "name": name, "predicted": predicted[key], "low_confidence": low[key]}
+            | {"labelled": labelled[key], "recall": _percent(hits[key], labelled[key])}
+            | {"precision": _percent(hits[key], claimed[key])}
+            for key, name in zip(classes["id"].to_pylist(), classes["name"].to_pylist(), strict=True)
+        ]
+        rows.sort(key=lambda row: (row["recall"] is None, row["recall"], -row["predicted"]))
+        return pa.Table.from_pylist(rows, PER_CLASS)
+
+    def confused(self, count: int) -> list[tuple[tuple[str, str], int]]:
+        """(label, prediction) of the errors, or without labels the two best classes of the unsure images."""
+        if self.known.any():
+            pairs = zip(self.labels[self.tags["wrong"]], self.predictions[self.tags["wrong"]], strict=True)
+            return Counter(pairs).most_common(count)
+        rivals = zip(self._text("top1")[self.tags["low"]], self._text("top2")[self.tags["low"]], strict=True)
+        return Counter((min(pair), max(pair)) for pair in rivals if all(pair)).most_common(count)
+
+    def listed(self, tag: str) -> pa.Table:
+        """The images with a tag, the surest first."""
+        rows = np.flatnonzero(self.tags[tag])
+        rows = rows[np.argsort(-self.confidence[rows], kind="stable")]
+        table = self.chosen.select(["path", "label", "prediction", "confidence"]).take(rows)
+        return table.append_column("before", pa.array(self.before[rows], pa.string())) if tag == "changed" else table
+
+    def _text(self, column: str) -> NDArray[np.object_]:
+        return np.asarray(self.chosen[column].fill_null("").to_numpy())
+
+    def _of(self, method: str) -> NDArray[np.object_]:
+        return np.asarray(self._every["prediction"].filter(pc.equal(self._every["method"], method)).fill_null(""))
+
+
+def _highest(scores: NDArray[np.float32]) -> Mask:
+    """None where a method has no such score, and so NaN."""
+    return np.asarray(scores > np.quantile(scores, 1 - STRAY_SHARE))
+
+
+def _percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None

@@ -1,0 +1,1 @@
+"""Hierarchy-CLIP (Ge et al. 2023)."""

@@ -1,0 +1,1 @@
+"""VDT (Maniparambil et al. 2023)."""

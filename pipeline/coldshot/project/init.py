@@ -1,0 +1,132 @@
+"""`coldshot init`: a project for a user's own images."""
+
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from coldshot.config.params import check_params
+from coldshot.dataset.classes import build_classes
+from coldshot.dataset.manifest import label_table
+from coldshot.errors import ColdshotError, some
+from coldshot.files import read_text, write_json
+from coldshot.project import layout
+from coldshot.project.fingerprints.sources import READERS, check_is_local
+from coldshot.project.release import APPENDED, RECORD, project_files, record_of, shipped
+from coldshot.project.upgrade.yaml_text import dumped, round_trip
+from coldshot.sources.finding import split_pattern
+from coldshot.sources.folder import Folder
+from coldshot.sources.opening import open_source
+from coldshot.sources.source import Source
+from coldshot.sources.urls import is_url, stored_url
+from coldshot.text.presets.catalog import preset_names
+from coldshot.text.templates import SETS, read_templates, split_key
+from coldshot.userfiles.class_file import read_class_file
+
+DVC_FILES = (".dvc/config", ".dvc/.gitignore")
+
+
+def init_project(
+    folder: Path,
+    *,
+    name: str,
+    images: str | Path,
+    files: Mapping[str, str | None],
+    templates: str | None = None,
+    model: str | None = None,
+    labelled: bool = True,
+    holdout: int | None = None,
+    domain: str | None = None,
+) -> None:
+    """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
+    origin = project_files()
+    copied = [*shipped(origin), *DVC_FILES]
+    written = [*copied, layout.PARAMS.name, RECORD]
+    # DVC empties a stage's output folder, so a user's own folder of that name is in the way too.
+    if taken := [file for file in (*written, layout.FINGERPRINTS.name) if (folder / file).exists()]:
+        raise ColdshotError(f"{folder} already has {some(taken, 3)}. Choose a new folder, or edit its params.yaml.")
+    if shutil.which("git") is None:
+        raise ColdshotError("DVC needs git, which is not on PATH. Install git.")
+
+    params = round_trip().load(read_text(origin / layout.PARAMS))
+    _, dataset = params["datasets"].popitem()
+    params["datasets"][name] = dataset
+    stored, opened = _images(str(images), folder)
+    dataset.update(images=stored, labelled=labelled, holdout=holdout)
+    dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=domain)
+    if labelled and isinstance(opened, Folder) and dataset["classes"] not in (None, *preset_names("classes")):
+        # A run would tell too, but only after it has read every image and fetched the model.
+        labels = label_table(opened.labels_at_sight(), opened.label_names())
+        build_classes(labels, read_class_file(Path(dataset["classes"])))
+    if templates:
+        params["prompts"]["templates"] = _templates(templates, name)
+    if model:
+        check_is_local("model", model)
+        is_folder = Path(model).expanduser().exists() or Path(model).is_absolute()
+        params["model"]["name"] = str(_existing(Path(model), "--model")) if is_folder else model
+    check_params(params)
+
+    for file in copied:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(origin / file, folder / file)
+    for file in APPENDED:
+        with (folder / file).open("ab") as existing:
+            existing.write(b"\n" * bool(existing.tell()) + (origin / file).read_bytes())
+    (folder / layout.PARAMS).write_text(dumped(params), encoding="utf-8", newline="\n")
+    write_json(folder / RECORD, record_of(origin))
+    if not (folder / ".git").exists():
+        _first_commit(folder, [*written, *APPENDED])
+
+
+def _images(images: str, project: Path) -> tuple[str, Source]:
+    if is_url(images):
+        return images, open_source(stored_url(images))
+    root, pattern = split_pattern(Path(images).expanduser())
+    root = _existing(root, "The folder of --images" if pattern else "--images")
+    if project.resolve().is_relative_to(root.resolve()) and (not pattern or "**" in pattern):
+        raise ColdshotError(f"{project} is inside the images' folder. Put the project beside it.")
+    return str(root / pattern), open_source(root / pattern)
+
+
+def _existing(path: Path, flag: str) -> Path:
+    """Absolute, with links kept: a link is often the stable name of data that moves."""
+    path = path.expanduser().absolute()
+    if not path.exists():
+        raise ColdshotError(f"{flag} is {path}, which does not exist.")
+    return path.resolve() if ".." in path.parts else path
+
+
+def _source(key: str, source: str) -> str:
+    check_is_local(key, source)
+    if source in (names := preset_names(key)):
+        return source
+    path = _existing(Path(source), f"--{key}, which may also be {' or '.join(names)}," if names else f"--{key}")
+    READERS[key](path)
+    return str(path)
+
+
+def _templates(templates: str, dataset: str) -> str:
+    if templates in (names := [*SETS, *preset_names("templates")]):
+        return templates
+    check_is_local("templates", templates)
+    file, key = split_key(templates)
+    path = _existing(Path(file), f"--templates, which may also be {' or '.join(names)},")
+    read_templates(path, key, dataset)
+    return f"{path}#{key}" if key else str(path)
+
+
+def _first_commit(folder: Path, files: list[str]) -> None:
+    """`dvc exp` needs a commit to start from, even where git does not know the user yet."""
+
+    def git(*arguments: str, check: bool = True) -> str:
+        command = ["git", *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False)
+        if check and done.returncode:
+            raise ColdshotError(f"The project's files are in {folder}, but git failed: {done.stderr.strip()}")
+        return done.stdout.strip()
+
+    git("init")
+    git("add", "--force", "--", *files)
+    fallbacks = {"user.name": "coldshot", "user.email": "coldshot@localhost"}
+    identity = [f"{key}={git('config', key, check=False) or value}" for key, value in fallbacks.items()]
+    git("-c", identity[0], "-c", identity[1], "commit", "--message", "Start a coldshot project")

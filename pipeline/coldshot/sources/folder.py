@@ -1,0 +1,180 @@
+"""Images that each have a file: flat, in class folders, in splits of either, or named by a listing."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from coldshot.console import progress
+from coldshot.hashing import hash_bytes, hash_file, hash_json
+from coldshot.sources import remote
+from coldshot.sources.finding import is_found
+from coldshot.sources.listed import Listing
+from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, AbsentError, Entry, File
+from coldshot.sources.splits import UNLABELLED, split_kind
+from coldshot.sources.urls import is_remote, public
+from coldshot.store.file_memory import FileMemory
+
+# A file with such an ending is meant as an image, so it is reported if it is none. Others are told by content.
+ENDINGS = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"}
+    | {".tif", ".tiff", ".gif", ".bmp", ".ppm", ".pgm", ".jp2"}
+)
+
+
+class Folder:
+    def __init__(self, root: Path, files: Sequence[File]) -> None:
+        self._root, self._found = root, files
+
+    def fingerprint(self) -> str:
+        if any(file.stamp for file in self._files) and all(file.stamp or file.problem for file in self._files):
+            stamps = [[file.path, file.stamp, file.problem] for file in self._files]
+            return hash_json([stamps, self._listed(), self.label_names()])
+        return hash_json([self.entries(), self.label_names()])
+
+    def entries(self) -> list[Entry]:
+        return by_folders([entry for entry in self._hashed if entry.sha256 or entry.problem])
+
+    def label_names(self) -> dict[str, str]:
+        return {}
+
+    def labels_at_sight(self) -> set[str]:
+        """The labels, as far as they show without reading the images."""
+        named = by_folders([Entry(file.path, "unread") for file in self._found if has_image_ending(file.path)])
+        return {entry.label for entry in named if entry.label and entry.split.lower() not in UNLABELLED}
+
+    def read(self, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        left = set(wanted)
+        copies = zip(self._hashed, self._files, strict=True)
+        files = {entry.sha256: file for entry, file in copies if entry.sha256 and entry.sha256 in left}
+        found = list(files.values())
+        contents = remote.concurrently(_content, found) if self._has_urls else map(_content, found)
+        for sha256, data in zip(files, contents, strict=True):
+            # Hashed again, or a file that changed a moment ago would enter the pool under its old key.
+            if isinstance(data, bytes) and hash_bytes(data) == sha256:
+                yield sha256, data
+
+    def _listed(self) -> Sequence[object]:
+        return ()
+
+    @cached_property
+    def _has_urls(self) -> bool:
+        return any(is_remote(file.location) for file in self._found)
+
+    @cached_property
+    def _files(self) -> list[File]:
+        return remote.stamped(self._found)
+
+    @cached_property
+    def _hashed(self) -> list[Entry]:
+        """One for each file. That of a file which is not meant as an image has neither a hash nor a problem."""
+        with FileMemory(self._root, _hash_if_image) as memory, progress("Hashing files", len(self._files)) as advance:
+
+            def entry(file: File) -> Entry:
+                found = _at_url(memory, file) if is_remote(file.location) else _on_disk(memory, file)
+                advance(1)
+                return found
+
+            return list(remote.concurrently(entry, self._files) if self._has_urls else map(entry, self._files))
+
+
+class ListedFolder(Folder):
+    """Only the images that a listing names, with its labels and splits."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._written = list(dict.fromkeys(image.path for image in listing.images))
+        super().__init__(listing.file, [listing.find(path) for path in self._written])
+        if self._files and not any(map(is_found, self._files)):
+            first = self._files[0]
+            raise AbsentError(
+                f"None of the {len(self._files):,} images in {self._listing.file} is there. The first should be at "
+                f"{public(str(first.location))}{f' ({first.problem})' if first.problem else ''}."
+            )
+
+    def entries(self) -> list[Entry]:
+        files = dict(zip(self._written, self._hashed, strict=True))
+        return [
+            file._replace(split=split, label=label, problem=file.problem or (None if file.sha256 else "not an image"))
+            for path, split, label in self._listing.images
+            for file in [files[path]]
+        ]
+
+    def label_names(self) -> dict[str, str]:
+        return self._listing.names
+
+    def labels_at_sight(self) -> set[str]:
+        return {image.label for image in self._listing.images if image.label}
+
+    def _listed(self) -> Sequence[object]:
+        places = {path: place for place, path in enumerate(self._written)}  # a signed URL changes, its image does not
+        return [[places[path], split, label] for path, split, label in self._listing.images]
+
+
+def has_image_ending(path: str) -> bool:
+    return path[path.rfind(".") :].lower() in ENDINGS
+
+
+def is_image(file: File) -> bool:
+    """Whether a file is meant as an image. At a URL the ending alone tells, which spares a download."""
+    if has_image_ending(file.path) or is_remote(file.location):
+        return has_image_ending(file.path)
+    from coldshot.sources.decode import looks_like_image  # slow to import, and seldom needed
+
+    return file.location.is_file() and looks_like_image(file.location)
+
+
+def by_folders(entries: Sequence[Entry]) -> list[Entry]:
+    """Each entry with the split and the label that its path gives."""
+    has_splits = _has_splits([entry.path.split("/") for entry in entries if entry.sha256])
+    placed = []
+    for entry in entries:
+        folders = entry.path.split("/")[:-1]
+        split = folders.pop(0) if has_splits and folders else ""
+        placed.append(entry._replace(split=split, label=folders[0] if folders else None))
+    return placed
+
+
+def _has_splits(paths: list[list[str]]) -> bool:
+    """Whether the top folders are splits. Beside `bus/` and `car/`, a `train/` that holds images is a class."""
+    tops = {parts[0] for parts in paths if len(parts) > 1}
+    named = {top for top in tops if split_kind(top)}
+    if len(named) == 1 and named != tops:
+        return not any(len(parts) == 2 and parts[0] in named for parts in paths)
+    return bool(named)
+
+
+def _content(file: File) -> bytes | str:
+    return remote.fetch(file) if is_remote(file.location) else file.location.read_bytes()
+
+
+def _at_url(memory: FileMemory, file: File) -> Entry:
+    problems = [file.problem] if file.problem else []
+
+    def digest() -> str:
+        if isinstance(data := remote.fetch(file), bytes):
+            return hash_bytes(data)
+        problems.append(data)
+        return ""
+
+    sha256 = "" if problems else memory.recall(hash_bytes(str(file.location).encode()), file.stamp, digest)
+    return Entry(file.path, sha256 or None, problem=next(iter(problems), None))
+
+
+def _on_disk(memory: FileMemory, file: File) -> Entry:
+    try:
+        return Entry(file.path, None if file.problem else memory(file.location) or None, problem=file.problem)
+    except OSError as error:
+        broken = os.path.lexists(file.location) and not os.path.exists(file.location)  # noqa: PTH110 never raises
+        return Entry(file.path, None, problem="a broken link" if broken else error.strerror)
+
+
+def _hash_if_image(path: Path) -> str:
+    """The file's hash, or nothing if it is not meant as an image."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or not is_image(File(path.name, path)):
+        return ""
+    if status.st_size > MAX_FILE_BYTES:
+        raise OSError(0, TOO_LARGE)
+    return hash_file(path)

@@ -1,0 +1,162 @@
+"""Listing and fetching files at a URL, many at a time."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, TypeVar
+from urllib.parse import quote, unquote, urljoin
+
+from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, File
+from coldshot.sources.urls import is_remote, is_web, reaching
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+REQUESTS = 16
+BLOCK_BYTES = 8 * 2**20
+LIST_FROM = 20  # from this many files in one folder, listing it is quicker than asking for each
+# What file systems call a file's version, the surest first.
+VERSIONS = ("ETag", "etag", "md5Hash", "blob_id", "Last-Modified", "LastModified", "last_modified", "mtime", "created")
+
+
+def concurrently(work: Callable[[T], R], items: Sequence[T], threads: int = REQUESTS) -> Iterator[R]:
+    """`map`, with only a few results held at a time."""
+    with ThreadPoolExecutor(threads) as pool:
+        for start in range(0, len(items), 4 * threads):
+            yield from pool.map(work, items[start : start + 4 * threads])
+
+
+def child(folder: Path, path: str) -> Path:
+    """The place of a path, with forward slashes, from a folder on a disk or at a URL."""
+    if not is_remote(folder):
+        return folder / path
+    for part in posixpath.normpath(path).split("/"):  # an object store takes `..` for a name
+        folder = folder.parent if part == ".." else folder / (quote(part) if is_web(folder) else part)
+    return folder
+
+
+def is_folder(location: Path) -> bool:
+    fs, path = _split(location)
+    fs.invalidate_cache()
+    info = fs.info(path)
+    return bool(info["type"] == "directory" or info.get("url", "").endswith("/"))
+
+
+def list_files(root: Path, depth: int | None, keep: Callable[[str], bool]) -> Iterator[File]:
+    """The files under a folder, `depth` levels down at most, whose path has only names to keep."""
+    fs, path = _split(root)
+    if is_web(root):
+        yield from (File(found, child(root, found)) for found in _linked(fs, path.rstrip("/") + "/", depth, keep))
+        return
+    fs.invalidate_cache()
+    for name, info in fs.find(path, maxdepth=depth, detail=True).items():
+        found = name.removeprefix(path.rstrip("/")).lstrip("/")
+        if info["type"] != "directory" and all(part and keep(part) for part in found.split("/")):
+            yield _described(File(found, child(root, found)), info)
+
+
+def _linked(fs: Any, url: str, depth: int | None, keep: Callable[[str], bool]) -> Iterator[str]:
+    """What a web server's index pages link to, below themselves."""
+    links = {urljoin(url, link) for link in fs.ls(url, detail=False) if "?" not in link and "#" not in link}
+    for link in sorted(link for link in links if link.startswith(url)):
+        name = unquote(link.removeprefix(url).rstrip("/"))
+        if not name or "/" in name or not keep(name):
+            continue
+        if not link.endswith("/"):
+            yield name
+        elif depth != 1:
+            yield from (f"{name}/{path}" for path in _linked(fs, link, depth and depth - 1, keep))
+
+
+def stamped(files: Sequence[File]) -> list[File]:
+    """Each file at a URL with its stamp and size, or with its problem. Nothing is downloaded."""
+    by_folder = defaultdict(list)
+    for file in files:
+        if _is_unknown(file) and not is_web(file.location):
+            by_folder[file.location.parent].append(file)
+    crowded = [folder for folder, found in by_folder.items() if len(found) >= LIST_FROM]
+    listed = {name: info for listing in concurrently(_listing, crowded) for name, info in listing.items()}
+
+    def stamp(file: File) -> File:
+        if not _is_unknown(file):
+            return file
+        with reaching(file.location):
+            fs, path = _split(file.location)
+            try:
+                return _described(file, listed.get(path) or fs.info(path))
+            except Exception as error:
+                return file._replace(problem=_refusal(error))
+
+    return list(concurrently(stamp, files) if any(map(_is_unknown, files)) else files)
+
+
+def fetch(file: File) -> bytes | str:
+    """An image's bytes, or its problem."""
+    with reaching(file.location):
+        fs, path = _split(file.location)
+        try:
+            if file.size is not None:
+                return TOO_LARGE if file.size > MAX_FILE_BYTES else bytes(fs.cat_file(path))
+            data = bytearray()
+            with opened(file, seeks=False) as stream:
+                while len(data) <= MAX_FILE_BYTES and (block := stream.read(BLOCK_BYTES)):
+                    data += block
+            return TOO_LARGE if len(data) > MAX_FILE_BYTES else bytes(data)
+        except Exception as error:
+            return _refusal(error)
+
+
+@contextmanager
+def opened(file: File, seeks: bool) -> Iterator[IO[bytes]]:
+    """A file on a disk or at a URL. One that is read from its start to its end is fetched in large pieces."""
+    if not is_remote(file.location):
+        with file.location.open("rb") as stream:
+            yield stream
+        return
+    with reaching(file.location):
+        fs, path = _split(file.location)
+        # With no blocks, a web server gets one request, and need not serve ranges.
+        block_size = 0 if is_web(file.location) and not seeks else BLOCK_BYTES
+        with fs.open(path, "rb", block_size=block_size, cache_type="none" if seeks else "readahead") as stream:
+            yield stream
+
+
+def _split(location: Any) -> tuple[Any, str]:
+    return location.fs, location.path
+
+
+def _is_unknown(file: File) -> bool:
+    return is_remote(file.location) and file.size is None and not file.problem
+
+
+def _listing(folder: Path) -> dict[str, Any]:
+    with reaching(folder), suppress(FileNotFoundError, PermissionError):  # reading may be allowed where listing is not
+        fs, path = _split(folder)
+        return {info["name"]: info for info in fs.ls(path, detail=True)}
+    return {}
+
+
+def _described(file: File, info: Mapping[str, Any]) -> File:
+    if info["type"] == "directory":
+        return file._replace(problem="not an image")
+    version = next((info[key] for key in VERSIONS if info.get(key)), None)
+    return file._replace(size=info.get("size"), stamp=version and f"{info.get('size')} {version}")
+
+
+def _refusal(error: Exception) -> str:
+    """A server's answer for one file. A failure that may pass is raised, or it would be recorded as a bad image."""
+    cause = error.__cause__ or error
+    if (status := getattr(cause, "status", None)) in (400, 401, 403, 404, 410):
+        return f"the server answers {status}"
+    if isinstance(error, PermissionError):
+        return "Permission denied"
+    if isinstance(error, FileNotFoundError) and status is None and not _is_network(cause):
+        return "No such file or directory"
+    raise error
+
+
+def _is_network(error: BaseException) -> bool:
+    return isinstance(error, TimeoutError) or type(error).__module__.startswith("aiohttp")

@@ -1,0 +1,1 @@
+"""What DVC has recorded and cached."""

@@ -1,0 +1,1 @@
+"""The pool: vectors and replies by content key, outside every DVC output."""

@@ -1,0 +1,1 @@
+"""The tables and lists that people write and open."""

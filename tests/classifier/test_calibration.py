@@ -1,0 +1,95 @@
+"""Calibration's promises, over many draws."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from coldshot.classifier.calibration import RISK, acceptance, conformal
+from coldshot.classifier.decisions import NOT_GIVEN, Answer, prediction_table
+from coldshot.evaluation.calibration import calibration_error, kept_promises
+from coldshot.evaluation.differences import gain
+from coldshot.methods.recommended.posterior import judge
+from worlds import World
+
+
+@pytest.fixture(scope="module")
+def answered():
+    """An overconfident classifier that is right about half of the time, with more classes than candidates."""
+    world = World(classes=30, text_error=0.7)
+    images, labels = world.images(100)
+    head = world.texts.head()._replace(temperature=0.3)
+    return Answer(*judge(head, [world.texts.see(images)], *world.texts.background_lead(images), 5)), labels
+
+
+@pytest.mark.parametrize(("coverage", "size"), [(0.9, 19), (0.9, 200), (0.95, 200)])
+def test_label_sets_hold_the_label_as_often_as_promised(answered, coverage, size):
+    (answer, labels), random, found = answered, np.random.default_rng(0), []
+    for _ in range(300):
+        sample, rest = np.split(random.permutation(len(labels))[: size + 300], [size])
+        calibration = answer.take(sample).calibrate(labels[sample], coverage, 0.95)
+        found.append(kept_promises(answer.take(rest), labels[rest], calibration).get("coverage", 100) / 100)
+    error = 3 * np.std(found) / len(found) ** 0.5
+    assert coverage - error <= np.mean(found) <= coverage + 1 / (size + 1) + error
+
+
+@pytest.mark.parametrize("size", [80, 300, 2000])
+def test_accepted_images_reach_the_precision_in_nine_draws_of_ten(size):
+    random = np.random.default_rng(0)
+    everyone, kept, missed = random.normal(3, 3, 100_000), [], 0
+    for _ in range(300):
+        odds = random.normal(3, 3, size).astype(np.float32)
+        accepted = everyone[everyone >= acceptance(odds, random.random(size) < expit(odds), 0.95)]
+        kept.append(len(accepted) / len(everyone))
+        missed += len(accepted) and expit(accepted).mean() < 0.95
+    assert missed <= RISK * 300
+    assert size < 300 or np.mean(kept) > 0.4
+
+
+def test_a_sample_too_small_promises_nothing():
+    assert acceptance(np.arange(40, dtype=np.float32), np.ones(40, bool), 0.95) == math.inf
+    assert conformal(np.full(8, 0.9, np.float32), 0.9) == 0
+
+
+def test_tied_images_are_accepted_together_or_not_at_all():
+    right = np.arange(400) < 200
+    assert acceptance(np.ones(400, np.float32), right, 0.95) == math.inf
+
+
+@given(st.lists(st.floats(0, 1, width=32), min_size=9, max_size=60))
+def test_the_conformal_threshold_is_the_textbooks(truth):
+    scores = sorted(1 - p for p in truth)
+    assert 1 - conformal(np.float32(truth), 0.9) == pytest.approx(scores[-(-(len(truth) + 1) * 9 // 10) - 1])
+
+
+def test_calibration_mends_overconfidence_and_keeps_the_order(answered):
+    answer, labels = answered
+    calibration = answer.take(slice(0, None, 5)).calibrate(labels[::5], 0.9, 0.95)
+    before, after = (calibration_error(answer.confidence(c), answer.best == labels) for c in (None, calibration))
+    assert after < 5 < 10 < before
+    assert (np.diff(answer.confidence(calibration)[np.argsort(answer.odds)]) >= 0).all()
+
+
+def test_the_written_label_sets_are_those_that_were_scored(answered):
+    answer, labels = answered
+    calibration, ids = answer.calibrate(labels, 0.9, 0.95), [f"c{n}" for n in range(30)]
+    blank, own = pa.nulls(len(labels), pa.string()), np.full(len(labels), NOT_GIVEN)
+    options = {"classes": pa.table({"id": ids, "name": ids}), "background": [], "threshold": 0.5}
+    rows = prediction_table(answer, blank, blank, own, calibration=calibration, **options).to_pylist()
+    covered = np.mean([ids[label] in row["label_set"].split("; ") for row, label in zip(rows, labels, strict=True)])
+    assert 100 * covered == pytest.approx(kept_promises(answer, labels, calibration)["coverage"], abs=0.01)
+    assert all(row["label_set"].split("; ")[0] == row["prediction"] for row in rows)
+
+
+@pytest.mark.parametrize("size", [30, 500])
+def test_the_paired_interval_covers_the_true_difference(size):
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(1000):
+        cell = random.choice(4, size, p=[0.7, 0.08, 0.03, 0.19])
+        found = gain(cell < 2, cell % 2 == 0)
+        covered += found["gain_low"] <= 5 <= found["gain_high"]
+    assert 930 <= covered <= 995

@@ -1,0 +1,211 @@
+"""Sources at a URL, through fsspec's real clients and servers on loopback."""
+
+import io
+import os
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+from s3fs import S3FileSystem
+
+from coldshot.config.params import load_params
+from coldshot.errors import ColdshotError
+from coldshot.project.fingerprints.sources import of_file
+from coldshot.sources.source import AbsentError
+from coldshot.sources.urls import public
+from projects import Project
+from sample_sources import FORMS, assert_is_the_six_images, manifest, opened, png, rows, write_every_form, write_tar
+from samples import write_images
+
+
+class Files(SimpleHTTPRequestHandler):
+    """Python's file server, with ranges, a log, and a status for some paths."""
+
+    def send_head(self):
+        self.server.log.append((self.command, self.path))
+        if status := self.server.statuses.get(self.path):
+            return self.send_error(status)
+        if not (wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))):
+            return super().send_head()
+        data = Path(self.translate_path(self.path)).read_bytes()[int(wanted[1]) : int(wanted[2]) + 1]
+        self.send_response(206)
+        self.send_header("Content-Length", len(data))
+        self.end_headers()
+        return io.BytesIO(data)
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+@pytest.fixture
+def web(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    write_every_form(root := tmp_path / "served")
+    with Server(("127.0.0.1", 0), partial(Files, directory=root)) as server:
+        server.root, server.url, server.log, server.statuses = root, f"http://127.0.0.1:{server.server_port}", [], {}
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    variables = dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "dummy") | {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "no_proxy": "127.0.0.1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("AWS_PROFILE", raising=False)
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        S3FileSystem.clear_instance_cache()
+        client = boto3.Session().client("s3")
+        client.create_bucket(Bucket="images")
+        write_every_form(root := tmp_path_factory.mktemp("bucket"))
+        for file in filter(Path.is_file, root.rglob("*")):
+            client.put_object(
+                Bucket="images", Key=f"my data/{file.relative_to(root).as_posix()}", Body=file.read_bytes()
+            )
+        yield client
+        S3FileSystem.clear_instance_cache()
+    server.stop()
+
+
+@pytest.fixture
+def s3_calls(s3, monkeypatch):
+    async def counted(self, method, *arguments, **options):
+        calls.append(method)
+        return await real(self, method, *arguments, **options)
+
+    calls, real = [], S3FileSystem._call_s3
+    monkeypatch.setattr(S3FileSystem, "_call_s3", counted)
+    return calls
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_on_s3(s3, form):
+    assert_is_the_six_images(f"s3://images/my data/{form}")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_on_a_web_server(web, form):
+    assert_is_the_six_images(f"{web.url}/{form}")
+
+
+def test_a_folder_at_a_url_has_the_manifest_that_it_has_on_a_disk(s3, web):
+    assert manifest("s3://images/my data/folder/") == manifest(f"{web.url}/folder/") == manifest(web.root / "folder")
+
+
+def test_a_bucket_is_fingerprinted_by_its_listing_and_each_object_is_hashed_once(s3, s3_calls):
+    for number in range(30):
+        s3.put_object(Bucket="images", Key=f"many/{number}.png", Body=png(number))
+    table = "path\n" + "".join(f"../many/{number}.png\n" for number in range(31))
+    s3.put_object(Bucket="images", Key="lists/many.csv", Body=table.encode())
+    for source, own_reads in (("s3://images/many", 0), ("s3://images/lists/many.csv", 1)):
+        s3_calls.clear()
+        before = opened(source).fingerprint()
+        assert s3_calls.count("get_object") == own_reads
+        assert len(s3_calls) < 12
+        assert sum(bool(sha256) for (sha256,) in rows(source, "sha256")) == 30
+
+        s3.put_object(Bucket="images", Key="many/7.png", Body=png(source))
+        s3_calls.clear()
+        assert opened(source).fingerprint() != before
+        manifest(source)
+        assert s3_calls.count("get_object") == 1 + 3 * own_reads
+
+
+def test_shards_are_fingerprinted_by_their_stamps_and_streamed_in_one_request(web):
+    source, last = f"{web.url}/tar/test-{{0..1}}.tar", ("GET", "/tar/test-1.tar")
+    before = opened(source).fingerprint()
+    assert web.log.count(last) == 0
+    assert manifest(source) == manifest(source)
+    assert web.log.count(last) == 1
+    os.utime(write_tar(web.root / "tar/test-1.tar", {"a.png": png("new"), "a.cls": "owl"}), (0, 10**9))
+    assert opened(source).fingerprint() != before
+    assert rows(source, "label") == [("cat",), ("owl",)]
+
+
+def test_a_refused_image_is_skipped_and_a_failing_server_stops_the_run(web, tmp_path):
+    write_images(web.root, "a.png", "b.png", "c.png")
+    paths = [f"{web.url}/{name}.png?signature=hunter2" for name in "abc"]
+    (table := tmp_path / "signed.csv").write_text("\n".join(["url", *paths]))
+    web.statuses["/b.png?signature=hunter2"] = 403
+    problems = {"a": None, "b": "the server answers 403", "c": None}
+    assert rows(table, "path", "problem") == [(f"{web.url}/{name}.png", why) for name, why in problems.items()]
+    web.statuses["/b.png?signature=hunter2"] = 503
+    with pytest.raises(AbsentError, match=r"b\.png cannot be read \(503") as failure:
+        manifest(table)
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_table_at_a_url_names_no_file_on_this_disk(web, tmp_path):
+    [own] = write_images(tmp_path, "own.png")
+    write_images(web.root, "a.png")
+    (web.root / "list.csv").write_text(f"path\n{own}\n{own.as_uri()}\na.png\n./a.png")
+    assert rows(f"{web.url}/list.csv", "problem") == [("a path on a disk, in a table at a URL",)] * 2 + [(None,)] * 2
+
+
+def test_a_teammate_who_cannot_reach_the_source_keeps_its_fingerprint(web, s3, capsys):
+    def fingerprint(before, source):
+        return of_file(before, "images", source, lambda at: opened(at).fingerprint())
+
+    source = f"{web.url}/tar/test-0.tar"
+    before = fingerprint({}, source)
+    web.shutdown()
+    web.server_close()
+    assert fingerprint(before, source) == before
+    assert "keeping its fingerprint" in capsys.readouterr().err
+    with pytest.raises(ColdshotError, match=r"test-1\.tar cannot be read \(Cannot connect"):
+        fingerprint(before, f"{web.url}/tar/test-1.tar")
+    for wrong in ("s3://images/nothing", "s3://no-bucket/a.tar", "s3://images/*.tar"):
+        with pytest.raises(AbsentError, match=re.escape(wrong)):
+            fingerprint(before, wrong)
+        assert fingerprint({"source": wrong}, wrong) == {"source": wrong}
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://ann:hunter2@127.0.0.1:1/a.tar", "http://127.0.0.1:1/a.tar"),
+        ("https://hunter2@127.0.0.1:1/a.tar", "https://127.0.0.1:1/a.tar"),
+        ("http://127.0.0.1:1/a.tar?X-Amz-Signature=hunter2&b=c", "http://127.0.0.1:1/a.tar"),
+        ("http://127.0.0.1:1/a.tar?hunter2", "http://127.0.0.1:1/a.tar"),
+        ("s3://KEY:hunter2/hunter2@images/a.tar", "s3://images/a.tar"),
+    ],
+)
+def test_a_url_with_a_secret_is_refused_without_quoting_it(url, shown, s3):
+    with pytest.raises(ColdshotError, match=f"The URL {shown} came with a password"):
+        opened(url)
+    with pytest.raises(ColdshotError, match=r"^`classes` is a URL, which only `images` may be"):
+        of_file({}, "classes", url, print)
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:1/a@2x.png", "abfs://box@account/a", "s3://b/a-?.tar", "hf://a/b@c"])
+def test_other_urls_hold_no_secret(url):
+    assert public(url) == url
+
+
+def test_a_project_runs_on_shards_in_a_bucket(s3, tmp_path, tiny_model):
+    user, source = Project(tmp_path), "s3://images/my data/tar/test-{0..1}.tar"
+    assert "hunter2" not in user.init("--images", "s3://key:hunter2@images/a.tar", fails=True).output
+    assert not user.root.exists()
+    user.init("--images", source, "--model", tiny_model("siglip2"))
+    assert load_params(user.root / "params.yaml").datasets["main"].images == source
+    user.set("model.precision", "exact")
+    assert user.repro("embed_images").work("image") == (4, 0)

@@ -1,0 +1,88 @@
+import pyarrow as pa
+import pytest
+
+from coldshot.dataset.label_use import given_labels
+from coldshot.dataset.proportions import class_proportions
+from coldshot.errors import ColdshotError
+from coldshot.userfiles.label_files import read_labels
+
+CLASSES = pa.table({"id": ["007", "dog", "c1", "c2"], "name": ["Café cat", "dog", "crane", "crane"]})
+PATHS = ["a/1.jpg", "=2.jpg", "3 x.jpg", "4.jpg", "val/5.jpg", "val/copy.jpg"]
+MANIFEST = pa.table(
+    {"path": PATHS, "sha256": ["a", "b", "c", "d", "e", "a"], "label": [None] * 4 + ["dog", "dog"]}
+    | {"scored": [True] * 4 + [False] * 2, "calibrates": [False] * 4 + [True] * 2}
+)
+
+
+def given(folder, *texts):
+    for number, text in enumerate(texts):
+        (folder / f"{number}.csv").write_bytes(text.encode())
+    rows = given_labels(MANIFEST, CLASSES, read_labels(folder), ["blank page"]).to_pylist()
+    return {row["sha256"]: (row["class_index"], row["purpose"]) for row in rows}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label\na/1.jpg,007\n=2.jpg,dog\n3 x.jpg,none\n4.jpg,\n",
+        "\ufeffMy labels\r\n\r\nLabel ;Path\r\ncafé CAT;a\\1.jpg\r\n;\r\n Dog ;'=2.jpg\r\nBlank page;3 x.jpg\r\n",
+        "path,label,guess,purpose,sha256\nmoved,007,dog,shot,A\n,dog,,,b\n,None,,,c\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    assert given(tmp_path, text) == {"a": (0, "shot"), "b": (1, "shot"), "c": (-1, "shot"), "e": (1, "calibration")}
+
+
+def test_files_add_up_and_a_shot_never_calibrates(tmp_path):
+    found = given(tmp_path, "path,label,purpose\n4.jpg,dog,audit\n=2.jpg,c1,audit", "path,label\n4.jpg,dog")
+    assert (found["d"], found["b"]) == ((1, "shot"), (2, "audit"))
+
+
+def test_an_audit_counts_down_to_its_first_gap(tmp_path, capsys):
+    found = given(tmp_path, "sha256,path,label,purpose\na,,dog,audit\nb,hard.jpg,,audit\nc,,dog,audit\nz,gone,dog,shot")
+    assert (found["a"], found["c"]) == ((1, "audit"), (1, "shot"))
+    said = capsys.readouterr().err
+    assert "no label for hard.jpg" in said
+    assert "are not used: 'gone'" in said
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["path,label\n4.jpg,emu"], "0.csv, the label 'emu' of 4.jpg is no class"),
+        (["path,label\n4.jpg,crane"], "several classes"),
+        (["path,label\n4.jpg,dog", "path,label\n4.jpg,007"], "one label in 0.csv and another in 1.csv"),
+        (["4.jpg,dog"], "needs a header"),
+        (["path,label\nimages/4.jpg,dog"], "None of the labelled rows"),
+        (["path,label,purpose\n4.jpg,dog,fun"], "must be shot or audit"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, texts, message):
+    with pytest.raises(ColdshotError, match=message):
+        given(tmp_path, *texts)
+
+
+def test_a_path_that_several_images_have_is_not_guessed():
+    manifest = MANIFEST.set_column(0, "path", pa.array(["same.jpg"] * 6))
+    row = {"path": "same.jpg", "sha256": "", "label": "dog", "purpose": "shot"}
+    with pytest.raises(ColdshotError, match="several images"):
+        given_labels(manifest, CLASSES, {"f": [row]}, [])
+    assert given_labels(manifest, CLASSES, {"f": [row | {"sha256": "b"}]}, [])["sha256"].to_pylist() == ["b", "e"]
+
+
+def test_a_workbook_among_the_tables_is_not_passed_over(tmp_path):
+    (tmp_path / "shot-1.xlsx").touch()
+    with pytest.raises(ColdshotError, match="Save it as CSV"):
+        read_labels(tmp_path)
+
+
+def test_proportions_take_any_unit_and_need_every_class():
+    assert class_proportions(CLASSES, "equal").tolist() == [0.25] * 4
+    assert class_proportions(CLASSES, {"café cat": 4, "dog": 2, "c1": 1, "c2": 1}).tolist() == [0.5, 0.25, 0.125, 0.125]
+    for declared, message in (
+        ({"dog": 1}, "lacks the classes '007'"),
+        ({"emu": 1}, "'emu'"),
+        ({"crane": 1}, "several"),
+    ):
+        with pytest.raises(ColdshotError, match=message):
+            class_proportions(CLASSES, declared)
