@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PACKAGE := .venv/.installed
 DEV := .venv/.installed-dev
-# DVC runs each stage with the first `python` on PATH.
+# DVC runs each stage with the first `coldshot` on PATH.
 IN_VENV := PATH="$(BIN):$$PATH"
 INSTALL := .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
@@ -10,7 +10,6 @@ INSTALL := .venv/bin/python -m pip install --disable-pip-version-check --constra
 
 run: $(PACKAGE)
 	$(IN_VENV) dvc repro
-	@$(IN_VENV) coldshot results
 
 test: $(DEV)
 	$(IN_VENV) pytest -n 2 --dist loadfile $(ARGS)
@@ -19,6 +18,7 @@ lint: $(DEV)
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
 	$(IN_VENV) mypy
+	$(IN_VENV) lint-imports --no-cache
 
 install: $(DEV)
 

@@ -1,5 +1,41 @@
-# Edit a value, then run `dvc repro`: only the stages that read it run again.
+# Edit a value, then run `dvc repro`: only the stages that read it run again. A key that you leave out has its default.
 # Settings that change no result (device, workers, the pool's place) are COLDSHOT_* variables instead.
+
+# One block for each dataset; its name is the folder under results/. Only `images` is required.
+datasets:
+  demo:
+    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a CSV of paths, Parquet files,
+    # tar shards, CoOp's split JSON, or the folder of FGVC-Aircraft or CUB; on a disk, or at a URL such as s3://...
+    images: demo/fashion-mnist.parquet
+    # One name a line, or a table with the columns id and name. null takes the names from the labels.
+    # Or a preset: imagenet, imagenet-v2, imagenet-r, imagenet-a, imagenet-sketch or eurosat.
+    classes: null
+    # This dataset's own templates. null uses prompts.templates.
+    templates: null
+    # A table with the columns class, and wnid or parent and children; or an edited copy of results/<name>/senses.csv.
+    hierarchy: null
+    # Sentences for each class: a file, a preset such as vdt/dtd, or several sets, as {visual: a.yaml, other: b.json}.
+    descriptions: demo/descriptions.yaml
+    # What the images are, such as "satellite images of land": a hint for zero_shot, and in place of describe.domain.
+    domain: small grey product photos of clothes
+    # The ids or names of the new classes in base_to_new. null takes the second half.
+    new_classes: null
+    # Tables with the columns path and label, such as `coldshot suggest` writes. null reads all in labels/<name>/.
+    labels: null
+    # Names for what is none of the classes, such as [screenshot, blank page].
+    background: null
+    # Only if you know them: equal, or a count or share for each class, as {cat: 3, dog: 1}.
+    proportions: null
+    # The split to label. null takes test, else val, else every image.
+    split: null
+    # A labelled split, such as val, that calibrates the confidence. null takes one named calibration, if there is one.
+    calibration_split: null
+    # Without a train split: this many labelled images of each class become the shots, and are never scored.
+    holdout: null
+    # Another seed holds out other images.
+    holdout_seed: 0
+    # false ignores the labels, for subfolders that are not classes.
+    labelled: true
 
 model:
   # A name on the Hugging Face Hub, or a folder: CLIP, SigLIP, SigLIP 2 or another dual encoder.
@@ -9,23 +45,27 @@ model:
   # fast: the quickest arithmetic (int8 or 16 bits) that agrees with fp32 on this machine. exact: fp32.
   precision: fast
 
+predict:
+  # The method behind predictions.csv. auto is few_shot where there are shots, and zero_shot otherwise.
+  # transductive learns from the unlabelled images too, so adding images may change the labels of others.
+  # The papers' methods are bare, templates, hierarchy, vdt, clip_a_self and others: see `coldshot results --all`.
+  # A file methods/NAME.py in the project is the method NAME.
+  method: auto
+  # Published methods to run for comparison: any of stata, gda, proker, tip_adapter and linear_probe.
+  baselines: []
+
 prompts:
-  # general (80 templates), small (8, for a CPU with many classes), openai (OpenAI's 80, by a download), a file,
-  # or a list such as ["a photo of a {}."].
+  # general (80 templates), small (8), auto (general, or small past 50 classes), openai (OpenAI's 80, by a download),
+  # a file, or a list such as ["a photo of a {}."]. To compare several sets, name them: {ours: a.txt, openai: openai}.
   # A file holds one template a line, or is CLIP_benchmark's JSON; FILE.json#KEY picks one of its lists.
-  templates: general
-  # Templates that zero_shot tries beside those, in any of the same forms. null adds none.
+  templates: auto
+  # Templates that zero_shot tries beside those, as a name, a file or a list. null adds none.
   contexts: small
   # unit_mean: the cosine to the mean of the templates' unit vectors. mean_cosine: the mean of their cosines.
   ensemble: unit_mean
 
-predict:
-  # The method behind predictions.csv. auto is few_shot where there are shots, and zero_shot otherwise.
-  # transductive learns from the unlabelled images too, so adding images may change the labels of others.
-  # The papers' methods are bare, templates, hierarchy, vdt, clip_a_self and the others that `coldshot results` lists.
-  method: auto
-  # Published methods to run for comparison: any of stata, gda, proker, tip_adapter and linear_probe.
-  baselines: []
+# Params of your own methods. Those under NAME reach methods/NAME.py as task.params, as in {nearest: {k: 3}}.
+methods: {}
 
 confidence:
   # An image is flagged when its class changes with the templates or the view. This many sets of templates must agree.
@@ -128,39 +168,3 @@ fewshot:
   max_shots: 16
   # Likewise for the seeds from 0 to one below this.
   max_seeds: 3
-
-# One block for each dataset; its name is the folder under results/. Only `images` is required.
-datasets:
-  demo:
-    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a CSV of paths, Parquet files,
-    # tar shards, CoOp's split JSON, or the folder of FGVC-Aircraft or CUB; on a disk, or at a URL such as s3://...
-    images: demo/fashion-mnist.parquet
-    # One name a line, or a table with the columns id and name. null takes the names from the labels.
-    # Or a preset: imagenet, imagenet-v2, imagenet-r, imagenet-a, imagenet-sketch or eurosat.
-    classes: null
-    # This dataset's own templates. null uses prompts.templates.
-    templates: null
-    # A table with the columns class, and wnid or parent and children; or an edited copy of results/<name>/senses.csv.
-    hierarchy: null
-    # Sentences for each class: a file, a preset such as vdt/dtd, or several sets, as {visual: a.yaml, other: b.json}.
-    descriptions: demo/descriptions.yaml
-    # What the images are, such as "satellite images of land": a hint for zero_shot, and in place of describe.domain.
-    domain: small grey product photos of clothes
-    # The ids or names of the new classes in base_to_new. null takes the second half.
-    new_classes: null
-    # Tables with the columns path and label, such as `coldshot suggest` writes. null reads all in labels/<name>/.
-    labels: null
-    # Names for what is none of the classes, such as [screenshot, blank page].
-    background: null
-    # Only if you know them: equal, or a count or share for each class, as {cat: 3, dog: 1}.
-    proportions: null
-    # The split to label. null takes test, else val, else every image.
-    split: null
-    # A labelled split, such as val, that calibrates the confidence. null takes one named calibration, if there is one.
-    calibration_split: null
-    # Without a train split: this many labelled images of each class become the shots, and are never scored.
-    holdout: null
-    # Another seed holds out other images.
-    holdout_seed: 0
-    # false ignores the labels, for subfolders that are not classes.
-    labelled: true

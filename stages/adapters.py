@@ -1,30 +1,36 @@
 """Train the few-shot adapters."""
 
+from typing import TYPE_CHECKING
+
 from coldshot.classifier.adapters.files import write_runs
-from coldshot.config.params import load_params
-from coldshot.console import say
-from coldshot.dataset.base_to_new import new_classes
-from coldshot.files import read_json
-from coldshot.project.layout import PARAMS
-from coldshot.project.stage import dataset_stage
-from coldshot.steps.described import open_sentences
-from coldshot.steps.stored import open_prompts
-from coldshot.store.outputs.tables import read_table
-from coldshot.store.outputs.vectors import VectorStore
+from coldshot.project.layout import DatasetPaths
+from coldshot.project.outputs import Outputs
 from coldshot.userfiles.spreadsheet import write_csv
 
-with dataset_stage() as paths:
-    params, classes, drawn = load_params(PARAMS).fewshot, read_table(paths.classes), read_table(paths.shots)
-    if len(drawn) and params.shots and params.adapters:
-        from coldshot.steps.adapting import train_adapters  # torch takes seconds to import
+if TYPE_CHECKING:
+    from coldshot.config.params import Params
 
-        prompts, store, ids = open_prompts(paths), VectorStore(paths.shot_vectors), classes["id"].to_pylist()
-        store.require_same_model(prompts.store)
-        is_new = new_classes(classes, read_json(paths.halves_fingerprint).get("new_classes"))
-        trained = train_adapters(params, prompts, open_sentences(paths, prompts), store, drawn, ids, is_new)
-        about = {"model": store.shelf.model, "logit_scale": store.logits.scale, "classes": ids}
-        attention = write_runs(paths.adapters, trained, about)
+READS = (
+    "fewshot.adapters",
+    "fewshot.settings",
+    "fewshot.shots",
+    "fewshot.seeds",
+    "fewshot.betas",
+    "fewshot.steps",
+    "fewshot.learning_rate",
+)
+
+
+def run(paths: DatasetPaths, params: "Params") -> None:
+    outputs, wanted = Outputs(paths), params.fewshot
+    if wanted.shots and wanted.adapters and (drawn := outputs.drawn_shots):
+        from coldshot.classifier.adapters.training import train_adapters  # torch takes seconds to import
+
+        trained = train_adapters(wanted, outputs.prompts, outputs.sentences, drawn, outputs.is_new)
+        store, ids = outputs.store(paths.shot_vectors), outputs.classes["id"].to_pylist()
+        attention = write_runs(
+            paths.adapters, trained, {"model": store.shelf.model, "logit_scale": store.logits.scale, "classes": ids}
+        )
     else:
-        say("There are no shots from a train split, or none is asked for, so the adapters are left out.")
         attention = write_runs(paths.adapters, [], {})
     write_csv(paths.sheet("attention"), attention)

@@ -1,15 +1,24 @@
-"""Store the vectors of a dataset's images, raw and in each view that the confidence tests use."""
+"""Store the vectors of the images to label, in each view, and a thumbnail of each."""
 
-from coldshot.config.params import load_params
-from coldshot.encoders.checkpoint import Checkpoint
+from typing import TYPE_CHECKING
+
+from coldshot.dataset.embedding import embed_images
+from coldshot.dataset.thumbnails import make_thumbnails
 from coldshot.files import read_json
-from coldshot.project.layout import MODEL_FINGERPRINT, PARAMS
-from coldshot.project.stage import dataset_stage
-from coldshot.steps.embedding import embed_images
+from coldshot.project.layout import DatasetPaths
+from coldshot.project.model import project_model
 from coldshot.store.outputs.tables import read_table
 
-with dataset_stage() as paths:
-    params = load_params(PARAMS)
-    checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))
-    source, views = params.datasets[paths.name].images, params.confidence.views
-    embed_images(read_table(paths.manifest), source, views, checkpoint, params.model.precision, paths.image_vectors)
+if TYPE_CHECKING:
+    from coldshot.config.params import Params
+
+VERSION = 1
+READS = ("model.precision", "confidence.views")
+
+
+def run(paths: DatasetPaths, params: "Params") -> None:
+    # Where the images lie changes no result, so the stage does not depend on this fingerprint.
+    manifest, source = read_table(paths.manifest), read_json(paths.images_fingerprint)["source"]
+    model = project_model(params.model.precision, paths.image_vectors)
+    embed_images(model, manifest, source, params.confidence.views, paths.image_vectors)
+    make_thumbnails(manifest, source, paths.thumbnails)

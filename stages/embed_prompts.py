@@ -1,14 +1,19 @@
 """Store the vectors of a dataset's prompts."""
 
-from coldshot.config.params import load_params
-from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.files import read_json
-from coldshot.project.layout import MODEL_FINGERPRINT, PARAMS
-from coldshot.project.stage import dataset_stage
-from coldshot.steps.embedding import stage_model, store_texts
+from typing import TYPE_CHECKING
+
+from coldshot.encoders.stores import store_texts
+from coldshot.project.layout import DatasetPaths
+from coldshot.project.model import project_model
 from coldshot.store.outputs.tables import read_table
 
-with dataset_stage() as paths:
-    checkpoint = Checkpoint.from_json(read_json(MODEL_FINGERPRINT))
-    model = stage_model(checkpoint, load_params(PARAMS).model.precision, paths.prompt_vectors)
+if TYPE_CHECKING:
+    from coldshot.config.params import Params
+
+VERSION = 1
+READS = ("model.precision",)
+
+
+def run(paths: DatasetPaths, params: "Params") -> None:
+    model = project_model(params.model.precision, paths.prompt_vectors)
     store_texts(model, read_table(paths.prompts)["text"].to_pylist(), paths.prompt_vectors)

@@ -1,24 +1,79 @@
-"""Write a dataset's predictions, and score them where there are labels."""
+"""Write a dataset's predictions, its metrics where there are labels, and its report."""
 
-from coldshot.config.params import load_params
-from coldshot.dataset.base_to_new import new_classes
-from coldshot.dataset.files import audit_files
-from coldshot.evaluation.answers import read_answers
-from coldshot.evaluation.evaluate import evaluate
-from coldshot.files import read_json
-from coldshot.project.layout import PARAMS
-from coldshot.project.stage import dataset_stage
-from coldshot.store.outputs.tables import read_table
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-with dataset_stage() as paths:
-    params, classes = load_params(PARAMS), read_table(paths.classes)
+import pyarrow as pa
+
+from coldshot.classifier.saved import write_fields
+from coldshot.classifier.scores import read_scores
+from coldshot.config.views import View
+from coldshot.dataset.thumbnails import read_thumbnails
+from coldshot.evaluation.evaluate import Answers, evaluate
+from coldshot.evaluation.findings import Findings
+from coldshot.files import read_json, write_json
+from coldshot.methods.table import METHODS
+from coldshot.project import layout
+from coldshot.project.answer import print_answer
+from coldshot.project.committed import committed_predictions
+from coldshot.project.layout import DatasetPaths
+from coldshot.project.outputs import Outputs
+from coldshot.report.best_texts import best_texts
+from coldshot.report.report import write_report
+from coldshot.store.outputs.tables import as_matrix, read_table, write_table
+from coldshot.userfiles.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from coldshot.config.params import Params
+
+READS = ("predict.method", "confidence.threshold", "confidence.abstain", "confidence.coverage", "confidence.precision")
+
+
+def run(paths: DatasetPaths, params: "Params") -> None:
+    outputs, hints = Outputs(paths), read_json(paths.hints_fingerprint)
+    rows = outputs.images.rows(outputs.files.images["sha256"].to_pylist())
     results = evaluate(
-        audit_files(read_table(paths.manifest), read_table(paths.undecodable)),
-        classes,
-        new_classes(classes, read_json(paths.halves_fingerprint).get("new_classes")),
-        read_answers(paths),
-        read_json(paths.hints_fingerprint)["background"],
+        outputs.files,
+        rows,
+        outputs.classes,
+        outputs.is_new,
+        _answers(outputs),
+        hints["background"],
         params.predict.method,
         params.confidence,
     )
-    results.write(paths)
+    write_json(paths.metrics, results.metrics)
+    write_table(paths.all_predictions, results.all_predictions)
+    write_fields(paths.decisions, results.decisions)
+
+    commit, before = committed_predictions(paths) or (None, {})
+    findings = Findings(results.all_predictions, results.metrics["predictions_by"], before)
+    sheets = results.sheets | {"per_class": findings.per_class(outputs.classes)}
+    sheets |= {"changed": findings.listed("changed"), "suspects": findings.listed("suspect")}
+    for name, table in sheets.items():
+        write_csv(paths.sheet(name), table)
+    # A commit is named only if labels differ from it, so that rerunning a committed project gives the same bytes.
+    since = commit and (f"commit {commit}" if len(sheets["changed"]) else "the last commit")
+    write_json(paths.changes, {"since": since, "changed": len(sheets["changed"])})
+
+    def explain(shown: Sequence[int], classes: Sequence[int]) -> list[dict[str, Any]]:
+        sentences = read_table(paths.sentences), outputs.texts(paths.sentence_vectors)
+        phrases = read_table(paths.phrases), outputs.texts(paths.wordnet_vectors)
+        return best_texts(outputs.images.take(View.RAW, rows[shown]), classes, sentences, phrases) if shown else []
+
+    model = read_json(layout.MODEL_FINGERPRINT)
+    figures = results.metrics | {"model": model["name"] if model["commit"] else Path(model["name"]).name}
+    write_json(paths.figures, figures)
+    pictures = read_thumbnails(paths.thumbnails)
+    write_report(paths.report, figures, sheets, findings, outputs.files, outputs.classes, pictures, explain, since)
+    print_answer(paths, results.metrics)
+
+
+def _answers(outputs: Outputs) -> Answers:
+    paths, count = outputs.paths, len(outputs.images.hashes)
+    methods, choices = read_scores(map(paths.scores, dict.fromkeys(method.stage for method in METHODS)), count)
+    own, own_choices = read_scores([paths.scores("own_methods")], count)
+    flags, votes = read_table(paths.flags).drop_columns("sha256"), as_matrix(read_table(paths.votes)["votes"])
+    tests = {test: flags[test].to_numpy() for test in flags.column_names}
+    return Answers(methods | own, pa.concat_tables([choices, own_choices]), votes, tests, outputs.given, list(own))

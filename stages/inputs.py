@@ -1,11 +1,11 @@
-"""Check params.yaml, and fingerprint what DVC cannot watch."""
+"""Check params.yaml, and fingerprint all that the other stages read from outside the pipeline."""
 
-from coldshot.config.params import load_params
-from coldshot.errors import plain_errors
+from coldshot.project import layout
 from coldshot.project.fingerprints.inputs import write_fingerprints
-from coldshot.project.layout import PARAMS
-from coldshot.store.dvc.cache import evict_damaged_listings
+from coldshot.project.params import project_params
+from coldshot.store.dvc.cache import evict_damaged_results
 
-with plain_errors():
-    evict_damaged_listings()
-    write_fingerprints(load_params(PARAMS))
+
+def run() -> None:
+    evict_damaged_results(layout.RESULTS)
+    write_fingerprints(project_params())

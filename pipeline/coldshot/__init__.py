@@ -1,5 +1,7 @@
 """Label images with CLIP-like models, encoding each image and text once."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,9 @@ if TYPE_CHECKING:
     from coldshot.api.vectors import Vectors
 
 __all__ = ["Classifier", "ColdshotError", "Dataset", "Encoder", "Prediction", "Project", "Vectors"]
+
+if os.environ.get("DVC_STAGE") == "inputs" and sys.argv[:1] == ["stages/inputs.py"]:
+    sys.exit("error: An earlier release of coldshot made this project. Run `coldshot upgrade`, and then `dvc repro`.")
 
 _HOMES = {
     "Classifier": "api.classifier",

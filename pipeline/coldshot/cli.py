@@ -2,7 +2,7 @@
 
 import typer
 
-from coldshot.commands import cache, classify, init, results, suggest, upgrade
+from coldshot.commands import cache, classify, init, results, stage, suggest, upgrade
 
 app = typer.Typer(
     help="Label images with CLIP-like models, encoding each image and text once.",
@@ -13,3 +13,4 @@ app = typer.Typer(
 for command in (init.init, results.results, classify.classify, suggest.suggest, classify.export, upgrade.upgrade):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
+app.command()(stage.stage)

@@ -38,3 +38,8 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def require(output: Path) -> None:
+    if not output.exists():
+        raise ColdshotError(f"{output} is missing. Run `dvc repro` to make it, or `dvc pull` to fetch it.")

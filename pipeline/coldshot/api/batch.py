@@ -3,24 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from coldshot.console import say
 from coldshot.encoders.pooled import PooledModel, ReadImages
 from coldshot.errors import BadImageError, ColdshotError, some
-from coldshot.methods.arrays import Floats, Indices
 from coldshot.sources.locating import locate
 from coldshot.sources.opening import open_source
 from coldshot.sources.pictures import Picture, Pictures
 from coldshot.sources.source import Entry
+from coldshot.store.images import Images
 
 
 class Encoded(NamedTuple):
-    """The entries that decoded, and each one's row in `views` (V, m, d), which holds each distinct image once."""
+    """The entries that decoded, and the vectors of each distinct one."""
 
     entries: list[Entry]
-    rows: Indices
-    views: Floats
+    images: Images
 
 
 class Batch(NamedTuple):
@@ -56,7 +53,5 @@ class Batch(NamedTuple):
             say(f"skipped {fault}")
         if not self.strict:
             say(f"images: {done.work}")
-        places = {sha256: row for row, sha256 in enumerate(s for s in names if s not in done.skipped)}
-        kept = [entry for entry in self.entries if entry.sha256 in places]
-        rows = np.array([places[entry.sha256 or ""] for entry in kept], np.intp)
-        return Encoded(kept, rows, done.block.vectors.reshape(len(views), len(places), -1))
+        kept = [entry for entry in self.entries if entry.sha256 and entry.sha256 not in done.skipped]
+        return Encoded(kept, Images([sha256 for sha256 in names if sha256 not in done.skipped], views, done.block.span))

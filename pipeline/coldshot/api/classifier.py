@@ -3,28 +3,31 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 
 from coldshot.api import fitting
 from coldshot.api.batch import Batch, Encoded
-from coldshot.api.encoder import pooled_model
+from coldshot.api.encoder import check_precision, pooled_model
+from coldshot.api.examples import Labelled, encode_examples, example_batch, sole_labels
 from coldshot.api.vectors import Vectors
-from coldshot.classifier import score_table as rankings
-from coldshot.classifier.decisions import NOT_GIVEN, Answer, prediction_table
-from coldshot.classifier.saved import Saved
+from coldshot.classifier.decisions import NOT_GIVEN, Decisions
+from coldshot.classifier.recommended import apply, fit
+from coldshot.classifier.saved import Saved, Setup
+from coldshot.config.params import default_params
+from coldshot.config.views import View, labelling_views
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import ColdshotError
-from coldshot.methods.recommended.posterior import judge
-from coldshot.methods.recommended.transductive import fit_transductive, sample_size
+from coldshot.files import tidy
+from coldshot.methods.ranking import PLACES
+from coldshot.methods.recommended.head import Head
 from coldshot.sources.pictures import PathLike, Picture
 from coldshot.sources.source import Entry
-from coldshot.steps.stored import SCORES_AT_ONCE
+from coldshot.store.images import Images
 
 
 @dataclass(frozen=True)
@@ -46,44 +49,69 @@ class Prediction:
 class Classifier:
     """Make one with `fit` or `load`, or from a project's dataset."""
 
-    def __init__(self, saved: Saved, model: PooledModel | None = None, own: Mapping[str, int] | None = None) -> None:
-        self._saved, self._own = saved, own or {}
-        self._model = model or pooled_model(Checkpoint.from_json(saved.checkpoint), saved.precision)
-        self.method, self.classes = saved.method, dict(zip(saved.ids, saved.names, strict=True))
+    def __init__(self, saved: Saved, model: PooledModel | None = None, own: Mapping[str, str] | None = None) -> None:
+        """`own` holds the class ids of the images that it has learnt from, by hash. Those labels win."""
+        self._saved, self._own, setup = saved, own or {}, saved.setup
+        self._model = model or pooled_model(Checkpoint.from_json(setup.checkpoint), setup.precision)
+        self.method, self.classes = saved.method, dict(zip(setup.ids, setup.names, strict=True))
 
     @classmethod
     def fit(
         cls,
         classes: fitting.Classes = None,
         *,
-        examples: fitting.Labelled = None,
+        examples: Labelled = None,
+        examples_split: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """zero_shot, or with `examples` few_shot.
+
+        `classes` is a list of names, a class file or a preset. `examples` is a labelled dataset, or a list of images
+        for each class. The `options` are those of `fit_to`.
+        """
+        shots = example_batch(examples, examples_split)
+        return cls.fit_to(fitting.class_table(classes, [shots]), shots, **options)
+
+    @classmethod
+    def fit_to(
+        cls,
+        classes: pa.Table,
+        examples: Batch | None,
+        *,
         model: PathLike | None = None,
         templates: PathLike | Sequence[str] | None = None,
         descriptions: PathLike | None = None,
         domain: str | None = None,
         background: Sequence[str] = (),
+        views: Sequence[str] | None = None,
         precision: Literal["fast", "exact"] | None = None,
         device: str | None = None,
         pool: PathLike | None = None,
     ) -> Self:
-        """zero_shot, or with `examples` few_shot.
+        """The keywords are as in params.yaml, and as for `Encoder`. Every file is read before the model is fetched.
 
-        `classes` is a list of names, a class file or a preset. `examples` is a labelled dataset, or a list of images
-        for each class. The rest are as in params.yaml, and as for `Encoder`.
+        Without examples, further `views` change only the confidence and double the time, so by default there are none.
         """
-        shots = fitting.example_batch(examples)
-        saved, encoder = fitting.fit(
-            fitting.class_table(classes, [shots]),
-            shots,
-            model,
-            partial(pooled_model, device=device, pool=pool),
-            templates=templates,
-            descriptions=descriptions,
-            domain=domain,
-            background=[background] if isinstance(background, str) else background,
-            precision=precision,
+        examples = examples if examples and examples.entries else None
+        asked = {"confidence": {"views": list(views)}} if views is not None else {}
+        params, background = (
+            default_params(asked),
+            [*map(tidy, [background] if isinstance(background, str) else background)],
         )
-        return cls(saved, encoder, fitting.own_labels(shots, saved.ids) if shots else None)
+        tables = fitting.texts_to_encode(classes, params, templates, descriptions, domain, background)
+        tier = check_precision(precision or params.model.precision)
+        checkpoint = fitting.resolve(model or params.model.name)
+        encoder, ids = pooled_model(checkpoint, tier, device, pool), classes["id"].to_pylist()
+        texts = fitting.encode_text_side(encoder, *tables)
+        seen = labelling_views(params.confidence.views if examples or views else ())
+        setup = Setup(
+            checkpoint.to_json(), checkpoint.identity, tier, ids, classes["name"].to_pylist(), background, seen, texts
+        )
+        method = "few_shot" if examples else "zero_shot"
+        head = fit(method, texts, examples and encode_examples(examples, encoder, ids, params.fewshot), None)
+        assert head
+        saved = Saved(setup, method, head, Decisions(params.confidence.threshold))
+        return cls(saved, encoder, examples and sole_labels(examples))
 
     @classmethod
     def load(
@@ -91,13 +119,13 @@ class Classifier:
     ) -> Self:
         """`model` says where this machine has the classifier's model. Any other model is refused."""
         saved = Saved.read(Path(path))
-        checkpoint = Checkpoint.from_json(saved.checkpoint)
+        checkpoint = Checkpoint.from_json(saved.setup.checkpoint)
         if model and os.fspath(model) != checkpoint.name:
             checkpoint = fitting.resolve(model)
         elif not checkpoint.commit and Path(checkpoint.name).is_dir():
             checkpoint = fitting.resolve(checkpoint.name)
         _require_model(saved, checkpoint.identity, f"the files of {checkpoint.name} are those")
-        return cls(saved, pooled_model(checkpoint, saved.precision, device, pool))
+        return cls(saved, pooled_model(checkpoint, saved.setup.precision, device, pool))
 
     def save(self, path: PathLike) -> None:
         self._saved.write(Path(path))
@@ -115,42 +143,38 @@ class Classifier:
         """For a project's stored images, with no model. They are one view, so the confidence is not calibrated."""
         _require_model(self._saved, vectors.model, "these vectors are those")
         paths = vectors.index["path" if "path" in vectors.index.column_names else "key"].to_pylist()
-        encoded = Encoded([Entry(path, None) for path in paths], np.arange(len(paths)), vectors.array[None])
-        return _predictions(self._table(encoded, self._saved._replace(calibration=None))) if paths else []
+        entries = [Entry(path, f"row {row}") for row, path in enumerate(paths)]
+        images = Images(
+            [entry.sha256 or "" for entry in entries], [View.RAW], lambda start, stop: vectors.array[start:stop]
+        )
+        return _predictions(self._table(Encoded(entries, images), self._saved.head, calibrated=False)) if paths else []
 
     def label(self, batch: Batch, transductive: bool) -> pa.Table:
-        saved = self._saved
-        if transductive and saved.method == "few_shot":
+        if transductive and self.method == "few_shot":
             raise ColdshotError("transductive learns from unlabelled images alone. Use it without examples.")
-        encoded = batch.encode(self._model, saved.views)
+        encoded, head = batch.encode(self._model, self._saved.setup.views), self._saved.head
         if transductive:
-            step = -(-encoded.views.shape[1] // sample_size(len(saved.ids)))
-            head = fit_transductive(*saved.texts.see(encoded.views[0, ::step]), saved.texts.mixture.classes)
-            saved = saved._replace(head=head, calibration=None)
-        return self._table(encoded, saved)
+            head = fit("transductive", self._saved.setup.texts, None, encoded.images) or head
+        return self._table(encoded, head, calibrated=not transductive)
 
-    def _table(self, encoded: Encoded, saved: Saved) -> pa.Table:
-        step, parts = max(1, SCORES_AT_ONCE // len(saved.ids)), []
-        for start in range(0, encoded.views.shape[1], step):
-            views = [saved.texts.see(view[start : start + step]) for view in encoded.views]
-            parts.append(judge(saved.head, views, *saved.texts.background_lead(views[0].images), rankings.PLACES))
-        answer = Answer(rankings.join([part[0] for part in parts]), rankings.join([part[1] for part in parts]))
-        return prediction_table(
-            answer.take(encoded.rows),
-            pa.array([entry.path for entry in encoded.entries]),
-            pa.array([e.label if e.label in self.classes else None for e in encoded.entries], pa.string()),
-            np.array([self._own.get(entry.sha256 or "", NOT_GIVEN) for entry in encoded.entries]),
-            classes=pa.table({"id": saved.ids, "name": saved.names}),
-            background=saved.background,
-            calibration=saved.calibration,
-            threshold=saved.threshold,
+    def _table(self, encoded: Encoded, head: Head, calibrated: bool) -> pa.Table:
+        (entries, images), setup, decisions = encoded, self._saved.setup, self._saved.decisions
+        scores = apply(setup.texts, {"": head}, images).scores("").take(images.rows(entry.sha256 for entry in entries))
+        places = {class_id: index for index, class_id in enumerate(setup.ids)}
+        return (decisions if calibrated else decisions._replace(calibration=None)).table(
+            scores,
+            pa.array([entry.path for entry in entries]),
+            pa.array([entry.label if entry.label in places else None for entry in entries], pa.string()),
+            np.array([places.get(self._own.get(entry.sha256 or "", ""), NOT_GIVEN) for entry in entries]),
+            pa.table({"id": setup.ids, "name": setup.names}),
+            setup.background,
         )
 
 
 def _require_model(saved: Saved, identity: str, whose: str) -> None:
-    if identity != saved.model:
+    if identity != saved.setup.model:
         raise ColdshotError(
-            f"This classifier was fitted with {saved.checkpoint['name']}, and {whose} of another model."
+            f"This classifier was fitted with {saved.setup.checkpoint['name']}, and {whose} of another model."
         )
 
 
@@ -158,7 +182,7 @@ def _predictions(table: pa.Table) -> list[Prediction]:
     return [
         Prediction(
             **{field: row.get(field) for field in Prediction.__annotations__ if field != "top5"},
-            top5=tuple(key for place in range(rankings.PLACES) if (key := row[f"top{place + 1}"]) is not None),
+            top5=tuple(key for place in range(PLACES) if (key := row[f"top{place + 1}"]) is not None),
         )
         for row in table.to_pylist()
     ]

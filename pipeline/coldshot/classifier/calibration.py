@@ -10,7 +10,9 @@ from scipy.special import bdtr, expit
 from coldshot.methods.arrays import Floats, Indices
 
 RISK = 0.1  # the chance, over samples, that the accepted images miss their precision
-FIRST_ERRORS = (0, 3, 12)
+FIRST_ERRORS = (0, 3, 12)  # each sequence of tests starts where so many errors first become bearable
+LINEAR_ODDS = 4  # log-odds count in full up to about this, and by their logarithm beyond
+LEAST_SLOPE = 0.01
 
 
 class Calibration(NamedTuple):
@@ -30,7 +32,7 @@ class Calibration(NamedTuple):
 
 def _tempered(odds: Floats) -> NDArray[np.float64]:
     """One wrong answer at huge odds, often a wrong label, must not flatten all the others."""
-    return 4 * np.arcsinh(odds.astype(np.float64) / 4)
+    return LINEAR_ODDS * np.arcsinh(odds.astype(np.float64) / LINEAR_ODDS)
 
 
 def platt(odds: Floats, right: NDArray[np.bool_]) -> tuple[float, float]:
@@ -43,7 +45,7 @@ def platt(odds: Floats, right: NDArray[np.bool_]) -> tuple[float, float]:
         margins, change = signs * (features @ line), line - (1, 0)
         return np.logaddexp(0, -margins).sum() + change @ change / 2, change - (signs * expit(-margins)) @ features
 
-    slope, shift = minimize(loss, (1, 0), jac=True, method="L-BFGS-B", bounds=[(0.01, None), (None, None)]).x
+    slope, shift = minimize(loss, (1, 0), jac=True, method="L-BFGS-B", bounds=[(LEAST_SLOPE, None), (None, None)]).x
     return float(slope), float(shift)
 
 

@@ -1,4 +1,8 @@
-"""A recommended classifier as one safetensors file, with all that it needs but the model."""
+"""A fitted classifier, and its files.
+
+A saved classifier is one safetensors file. A project keeps the same fields in three parts, so that a new head or a
+new threshold does not rewrite the text side, which is by far the largest.
+"""
 
 import json
 from hashlib import sha256
@@ -10,19 +14,22 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from coldshot.classifier.calibration import Calibration
-from coldshot.errors import ColdshotError
+from coldshot.classifier.decisions import Decisions
+from coldshot.errors import ColdshotError, DamagedOutputError
 from coldshot.files import replacing
 from coldshot.methods.recommended.head import Head
-from coldshot.methods.recommended.texts import Texts
-from coldshot.methods.recommended.zero_shot import Mixture
+from coldshot.methods.recommended.zero_shot import Mixture, Texts
+from coldshot.methods.ties import first_twins
 from coldshot.store.outputs.versions import check_version
 
 CLASSIFIER_VERSION = 1
 KEY = "coldshot.classifier"
+Fields = dict[str, Any]
 
 
-class Saved(NamedTuple):
-    method: str
+class Setup(NamedTuple):
+    """What a project's recommended methods share: the model, the classes, the views to encode, and the text side."""
+
     checkpoint: dict[str, Any]
     model: str  # the checkpoint's identity
     precision: str
@@ -30,38 +37,71 @@ class Saved(NamedTuple):
     names: list[str]
     background: list[str]
     views: list[str]
-    threshold: float
-    calibration: Calibration | None
     texts: Texts
-    head: Head
 
-    def write(self, path: Path) -> None:
-        fields = self._asdict() | self.texts.mixture._asdict() | self.head._asdict()
-        fields |= {"listed": self.texts.listed, "background_vectors": self.texts.background}
-        arrays = {name: np.ascontiguousarray(v) for name, v in fields.items() if isinstance(v, np.ndarray)}
-        about = {name: value for name, value in fields.items() if name not in (*arrays, "texts", "head")}
-        about = {"version": CLASSIFIER_VERSION, **json.loads(json.dumps(about))}
-        with replacing(path) as draft:
-            draft.write_bytes(save(arrays, {KEY: json.dumps(about | {"checksum": _checksum(about, arrays)})}))
+    def fields(self) -> Fields:
+        fields = self._asdict()
+        mixture, fields["listed"], fields["background_vectors"] = fields.pop("texts")
+        return fields | dict(mixture._asdict())
+
+
+class Saved(NamedTuple):
+    """All that a classifier needs but the model."""
+
+    setup: Setup
+    method: str
+    head: Head
+    decisions: Decisions
+
+    @classmethod
+    def of_fields(cls, fields: Fields) -> Self:
+        fields = fields | {"twins": first_twins(fields["classes"])}
+        mixture = Mixture._make(fields[name] for name in Mixture._fields)
+        fields["texts"] = Texts(mixture, fields["listed"], fields["background_vectors"])
+        calibration = fields["calibration"] and Calibration(*fields["calibration"])
+        setup, head = (
+            Setup._make(fields[name] for name in Setup._fields),
+            Head._make(fields[name] for name in Head._fields),
+        )
+        return cls(setup, fields["method"], head, Decisions(fields["threshold"], calibration))
 
     @classmethod
     def read(cls, path: Path) -> Self:
         if not path.is_file():
             raise ColdshotError(f"There is no file {path}. `coldshot export` saves a project's classifier.")
         try:
-            with safe_open(path, "numpy") as file:
-                about = json.loads((file.metadata() or {})[KEY])
-                check_version(path, about["version"], CLASSIFIER_VERSION)
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            if about.pop("checksum") != _checksum(about, arrays):
-                raise ValueError("it fails its checksum")
-        except (SafetensorError, OSError, ValueError, KeyError) as error:
-            raise ColdshotError(f"{path} is no classifier that coldshot saved, or is damaged ({error}).") from None
-        fields = about | arrays
-        mixture, head = (kind._make(fields[name] for name in kind._fields) for kind in (Mixture, Head))
-        fields |= {"head": head, "texts": Texts(mixture, fields["listed"], fields["background_vectors"])}  # type: ignore[arg-type]
-        fields["calibration"] = fields["calibration"] and Calibration(*fields["calibration"])
-        return cls._make(fields[name] for name in cls._fields)
+            return cls.of_fields(read_fields(path))
+        except (DamagedOutputError, KeyError) as error:
+            raise ColdshotError(f"{path} is no classifier that coldshot saved, or is damaged: {error}.") from None
+
+    def write(self, path: Path) -> None:
+        write_fields(path, self.setup.fields() | head_fields(self.method, self.head) | self.decisions._asdict())
+
+
+def head_fields(method: str, head: Head) -> Fields:
+    return {"method": method} | {name: value for name, value in head._asdict().items() if name != "twins"}
+
+
+def write_fields(path: Path, fields: Fields) -> None:
+    """Arrays become tensors, and the rest is JSON in the metadata, with a checksum of both."""
+    arrays = {name: np.ascontiguousarray(value) for name, value in fields.items() if isinstance(value, np.ndarray)}
+    about = {name: value for name, value in fields.items() if name not in arrays}
+    about = {"version": CLASSIFIER_VERSION, **json.loads(json.dumps(about))}
+    with replacing(path) as draft:
+        draft.write_bytes(save(arrays, {KEY: json.dumps(about | {"checksum": _checksum(about, arrays)})}))
+
+
+def read_fields(path: Path) -> Fields:
+    try:
+        with safe_open(path, "numpy") as file:
+            about = json.loads((file.metadata() or {})[KEY])
+            check_version(path, about["version"], CLASSIFIER_VERSION)
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if about.pop("checksum") != _checksum(about, arrays):
+            raise ValueError("it fails its checksum")
+    except (SafetensorError, OSError, ValueError, KeyError) as error:
+        raise DamagedOutputError(path, error) from None
+    return {**about, **arrays}
 
 
 def _checksum(about: dict[str, Any], arrays: dict[str, Any]) -> str:

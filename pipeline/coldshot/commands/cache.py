@@ -51,7 +51,7 @@ def verify() -> None:
 
 @app.command()
 def compact() -> None:
-    """Join small files, drop second copies and update old formats. Others may use the pool meanwhile."""
+    """Join small files and drop second copies. Others may use the pool meanwhile."""
     with plain_errors():
         (before := _contents()).compact()
         print(f"Compacted {_amount(before)} to {_amount(_contents())}.")

@@ -17,25 +17,32 @@ def classify(
     out: Annotated[Path | None, typer.Option(help="The CSV file to write. Without it, standard output.")] = None,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     examples: Annotated[str | None, typer.Option(help="Labelled images to learn from, such as class folders.")] = None,
-    templates: Annotated[str | None, typer.Option(help="general, small, openai or a file.")] = None,
+    examples_split: Annotated[str | None, typer.Option(help="The split of those to learn from, if not train.")] = None,
+    templates: Annotated[str | None, typer.Option(help="auto, general, small, openai or a file.")] = None,
     descriptions: Annotated[str | None, typer.Option(help="Sentences for each class, as for `init`.")] = None,
     domain: Annotated[str | None, typer.Option(help='What the images are, such as "satellite images".')] = None,
     background: Annotated[
         list[str] | None, typer.Option(help="A name for what is none of the classes. It may be repeated.")
+    ] = None,
+    views: Annotated[
+        list[str] | None,
+        typer.Option(help="A further view, such as flipped, as in confidence.views. It may be repeated."),
     ] = None,
     precision: Annotated[str | None, typer.Option(help="fast or exact.")] = None,
     transductive: Annotated[bool, typer.Option("--transductive", help="Learn from the images themselves.")] = False,
     classifier: Annotated[Path | None, typer.Option(help="Apply a file that `coldshot export` wrote.")] = None,
 ) -> None:
     """Label images in one go, without DVC, through the same pool and methods."""
-    from coldshot.api.one_shot import classify_source
+    from coldshot.api.classify import classify_source
 
     with plain_errors():
         named = {"examples": examples, "templates": templates, "descriptions": descriptions, "domain": domain}
-        named |= {"precision": precision}
-        options: dict[str, Any] = {k: v for k, v in (named | {"background": background}).items() if v}
+        named |= {"precision": precision, "examples_split": examples_split}
+        options: dict[str, Any] = {k: v for k, v in (named | {"background": background, "views": views}).items() if v}
         if classifier and (given := [*options, *["classes"] * bool(classes)]):
-            raise ColdshotError(f"A saved classifier has its own classes and settings. Leave out --{given[0]}.")
+            raise ColdshotError(
+                f"A saved classifier has its own classes and settings. Leave out --{given[0].replace('_', '-')}."
+            )
         classify_source(path, classes, out, model, classifier, transductive, options)
 
 

@@ -32,7 +32,7 @@ def init(
     ] = None,
     templates: Annotated[
         str | None,
-        typer.Option(help="general, small, openai, a file with one a line, or CLIP_benchmark's FILE.json#KEY."),
+        typer.Option(help="auto, general, small, openai, a file with one a line, or CLIP_benchmark's FILE.json#KEY."),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     domain: Annotated[str | None, typer.Option(help='What the images are, such as "satellite images".')] = None,
@@ -59,4 +59,4 @@ def init(
             domain=domain,
         )
     quoted = subprocess.list2cmdline([folder]) if os.name == "nt" else shlex.quote(str(folder))
-    print(f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  dvc repro\n  coldshot results")
+    print(f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  dvc repro")

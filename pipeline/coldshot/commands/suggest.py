@@ -21,9 +21,9 @@ def suggest(
     out: Annotated[Path | None, typer.Option(help="Where to write the CSV, in place of labels/<name>/.")] = None,
 ) -> None:
     """Pick the images most worth labelling, and write a CSV to fill in."""
-    from coldshot.config.params import load_params
-    from coldshot.steps.suggesting import suggest
+    from coldshot.api.suggest import suggest
+    from coldshot.project.params import project_params
 
     with plain_errors():
-        params = load_params(layout.PARAMS)
+        params = project_params()
         suggest(layout.DatasetPaths(params.dataset_name(name)), params, count, audit, out)

@@ -6,17 +6,16 @@ from typing import Annotated
 import typer
 
 from coldshot.errors import plain_errors
-from coldshot.project import layout
 
 
 def upgrade(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project.")] = Path(),
 ) -> None:
     """Bring a project's pipeline up to the installed release, keeping your params and your own stages."""
-    from coldshot.config.params import load_params
-    from coldshot.project.upgrade.upgrade import upgrade_project
+    from coldshot.project.params import project_params
+    from coldshot.project.upgrade import upgrade_project
 
     with plain_errors():
         notes = upgrade_project(folder)
         print("\n".join([*notes, "Next: dvc repro"]) if notes else "The project is up to date.")
-        load_params(folder / layout.PARAMS)
+        project_params(folder)

@@ -1,8 +1,10 @@
-"""The shape of params.yaml. Values and defaults live in that file; this module only checks them."""
+"""The shape of params.yaml. defaults.yaml has the default and the meaning of each key."""
 
 import re
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -10,22 +12,24 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     ValidationError,
     field_validator,
-    model_validator,
 )
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from coldshot.config.param_faults import fault_lines
+from coldshot.config.slot import SLOT
 from coldshot.config.views import View
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text, tidy
-from coldshot.methods.table import ADAPTERS, AUTO, BASELINES, CONTROL, every_method, llm_sets
-from coldshot.text.templates import SLOT
 
+DEFAULTS = Path(__file__).with_name("defaults.yaml")
+DEFAULT_DATASET = "main"
 Text = Annotated[str, Field(min_length=1)]
 Templates = Text | Annotated[list[Text], Field(min_length=1)]
+TemplateSets = Templates | Annotated[dict[str, Templates], Field(min_length=1)]
 
 
 def _one_of(*choices: str) -> AfterValidator:
@@ -76,19 +80,19 @@ class Section(BaseModel):
 
 class ModelParams(Section):
     name: Text
-    revision: Text | None = None
+    revision: Text | None
     precision: Literal["fast", "exact"]
 
 
 class PromptParams(Section):
-    templates: Templates
+    templates: TemplateSets
     contexts: Templates | None
     ensemble: Literal["unit_mean", "mean_cosine"]
 
 
 class PredictParams(Section):
     method: Text
-    baselines: Annotated[list[Annotated[str, _one_of(*BASELINES)]], *ONE_OR_MORE]
+    baselines: Annotated[list[Text], *ONE_OR_MORE]
 
 
 class ConfidenceParams(Section):
@@ -135,7 +139,7 @@ class VdtParams(Section):
 
 
 class FewshotParams(Section):
-    adapters: Annotated[list[Annotated[str, _one_of(*ADAPTERS)]], *ONE_OR_MORE]
+    adapters: Annotated[list[Text], *ONE_OR_MORE]
     settings: Annotated[list[Annotated[str, _one_of("all", "base_to_new")]], Field(min_length=1), *ONE_OR_MORE]
     shots: Annotated[list[Annotated[int, Field(ge=0)]], *ONE_OR_MORE, AfterValidator(_most_first)]
     seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(min_length=1), *ONE_OR_MORE]
@@ -149,20 +153,20 @@ class FewshotParams(Section):
 
 class DatasetParams(Section):
     images: Text
-    classes: Text | None = None
-    templates: Templates | None = None
-    hierarchy: Text | None = None
-    descriptions: Text | dict[str, Text] | None = None
-    domain: Text | None = None
-    new_classes: Text | list[Text | int] | None = None
-    labels: Annotated[list[Text], *ONE_OR_MORE] | None = None
-    background: Annotated[list[Annotated[Text, AfterValidator(tidy)]], *ONE_OR_MORE] | None = None
-    proportions: Literal["equal"] | dict[Text | int, Size] | None = None
-    split: Text | None = None
-    calibration_split: Text | None = None
-    holdout: Count | None = None
-    holdout_seed: Annotated[int, Field(ge=0)] = 0
-    labelled: bool = True
+    classes: Text | None
+    templates: TemplateSets | None
+    hierarchy: Text | None
+    descriptions: Text | dict[str, Text] | None
+    domain: Text | None
+    new_classes: Text | list[Text | int] | None
+    labels: Annotated[list[Text], *ONE_OR_MORE] | None
+    background: Annotated[list[Annotated[Text, AfterValidator(tidy)]], *ONE_OR_MORE] | None
+    proportions: Literal["equal"] | dict[Text | int, Size] | None
+    split: Text | None
+    calibration_split: Text | None
+    holdout: Count | None
+    holdout_seed: Annotated[int, Field(ge=0)]
+    labelled: bool
 
     @property
     def description_sets(self) -> dict[str, str]:
@@ -178,6 +182,7 @@ class Params(Section):
     describe: DescribeParams
     vdt: VdtParams
     fewshot: FewshotParams
+    methods: dict[str, dict[str, JsonValue] | None]
     datasets: Annotated[dict[str, DatasetParams], Field(min_length=1)]
 
     def dataset_name(self, name: str | None) -> str:
@@ -198,19 +203,30 @@ class Params(Section):
             raise ValueError("two names differ only in case, and would share a folder on macOS and Windows")
         return datasets
 
-    @model_validator(mode="after")
-    def _sets_and_method_exist(self) -> Self:
-        llms, further = list(llm_sets(self.describe.model)) if self.describe.enabled else [], []
-        for key, dataset in self.datasets.items():
-            for name in dataset.description_sets:
-                if not re.fullmatch(NAME, name) or name in (*llms, CONTROL):
-                    raise ValueError(f"datasets.{key}.descriptions: the name {name!r} is taken, or is not one word")
-            further += [*llms, *dataset.description_sets][1:]
-        if self.predict.method not in (methods := [AUTO, *every_method(further)]):
-            raise ValueError(f"predict.method: should be one of {', '.join(methods)}, not {self.predict.method!r}")
-        if self.predict.method in BASELINES and self.predict.method not in self.predict.baselines:
-            raise ValueError(f"predict.method: {self.predict.method} runs only if predict.baselines has it too")
-        return self
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return dict(YAML(typ="safe").load(DEFAULTS))
+
+
+def with_defaults(values: Any) -> Any:
+    """The values, and the default of each key that they lack. What has the wrong shape is left for the check."""
+    if not isinstance(values, dict):
+        return values
+
+    def filled(block: Any, defaults: dict[str, Any]) -> Any:
+        return defaults | (block or {}) if isinstance(block, dict | None) else block
+
+    sections = {name: filled(values.get(name), keys) for name, keys in _defaults().items() if name != "datasets"}
+    if isinstance(datasets := values.get("datasets"), dict):
+        optional = {key: value for key, value in _defaults()["datasets"][DEFAULT_DATASET].items() if key != "images"}
+        sections["datasets"] = {name: filled(block, optional) for name, block in datasets.items()}
+    return values | sections
+
+
+def default_params(changes: Mapping[str, Any] | None = None) -> Params:
+    """For work outside a project, which has no dataset."""
+    return check_params({"datasets": {DEFAULT_DATASET: {"images": "."}}, **(changes or {})}, "The options are")
 
 
 def load_params(path: Path) -> Params:
@@ -224,11 +240,13 @@ def load_params(path: Path) -> Params:
         raise ColdshotError(f"{path} is not valid YAML: {error}") from None
 
 
-def check_params(values: object) -> Params:
+def check_params(values: object, what: str = "params.yaml is") -> Params:
     try:
-        return Params.model_validate(values)
+        return Params.model_validate(with_defaults(values))
     except ValidationError as error:
-        lines = ["params.yaml is not valid:", *fault_lines(error, Params)]
-        if any(fault["type"] == "missing" and fault["loc"][0] != "datasets" for fault in error.errors()):
-            lines.append("If an earlier release made this project, run `coldshot upgrade`.")
-        raise ColdshotError("\n  ".join(lines)) from None
+        raise ColdshotError("\n  ".join([f"{what} not valid:", *fault_lines(error, Params)])) from None
+
+
+def llm_sets(params: DescribeParams) -> dict[str, str]:
+    """Each language model in use, by the name of its set of descriptions."""
+    return {re.sub(r"[^a-z0-9]+", "_", model.lower()): model for model in params.model if params.enabled}

@@ -1,5 +1,6 @@
 """The views of an image that get a vector each."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 
@@ -16,3 +17,8 @@ class View(StrEnum):
 def training_views(augmented: int) -> list[str]:
     """The raw view, and some random crops. A crop is drawn from its name and the image's content."""
     return [View.RAW, *(f"augmented {number}" for number in range(1, augmented + 1))]
+
+
+def labelling_views(more: Collection[str]) -> list[str]:
+    """The raw view and those asked for, in the one order in which they are stored."""
+    return [view for view in View if view is View.RAW or view in more]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
+from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.userfiles.class_file import ListedClass, check_label_count
 from coldshot.userfiles.names import WNID, folded, is_code, natural_order, readable, readable_names
@@ -94,3 +95,7 @@ def _match_spelling(names: Sequence[str], given: Mapping[str, str | None], words
         if free := [index for spelling in spellings for index in lines.get(spelling, ()) if index not in labels]:
             labels[free[0]] = label
     return labels
+
+
+def say_classes(classes: pa.Table) -> None:
+    say(f"{len(classes):,} classes: {some(classes['name'].to_pylist(), 8)}")

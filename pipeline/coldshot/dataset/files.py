@@ -14,16 +14,16 @@ DUPLICATES = pa.schema(
 Row = dict[str, Any]
 
 
-class Audit(NamedTuple):
+class Files(NamedTuple):
     images: pa.Table  # the rows of the manifest that get a prediction
     skipped: pa.Table
     duplicates: pa.Table
 
 
-def audit_files(manifest: pa.Table, undecodable: pa.Table) -> Audit:
+def sort_files(manifest: pa.Table, undecodable: pa.Table) -> Files:
     reasons = {row["sha256"]: row["reason"] for row in undecodable.to_pylist()}
     files = [row | {"reason": row["problem"] or reasons.get(row["sha256"])} for row in manifest.to_pylist()]
-    return Audit(
+    return Files(
         manifest.filter(pa.array([row["scored"] and not row["reason"] for row in files])),
         pa.Table.from_pylist([row for row in files if row["reason"]], SKIPPED),
         pa.Table.from_pylist(_duplicates([row for row in files if not row["reason"]]), DUPLICATES),

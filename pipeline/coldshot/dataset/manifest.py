@@ -29,9 +29,9 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
     """
     source, labelled = fingerprint["source"], fingerprint["labelled"]
     images = open_source(locate(source))
+    entries = images.entries()
     if images.fingerprint() != fingerprint["images"]:
         raise ColdshotError(f"{source} has changed since the `inputs` stage ran. Run `dvc repro` again.")
-    entries = images.entries()
     if not (splits := {entry.split for entry in entries if entry.sha256}):
         raise ColdshotError(f"There are no images in {source}.{f' {_problems(entries)}.' if entries else ''}")
     with_labels = {entry.split for entry in entries if entry.sha256 and entry.label is not None}

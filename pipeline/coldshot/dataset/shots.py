@@ -1,7 +1,7 @@
 """Which labelled images are the shots."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -11,17 +11,23 @@ from coldshot.sources.splits import split_kind
 SHOTS = pa.schema({"seed": pa.int64(), "label": pa.string(), "rank": pa.int32(), "sha256": pa.string()})
 
 
+def one_label_each(labelled: Iterable[tuple[str | None, str | None]]) -> dict[str, str]:
+    """From pairs of a hash and a label, the label of each image that has exactly one."""
+    labels = defaultdict(set)
+    for sha256, label in labelled:
+        if sha256 and label is not None:
+            labels[sha256].add(label)
+    return {sha256: min(found) for sha256, found in labels.items() if len(found) == 1}
+
+
 def shot_candidates(manifest: pa.Table) -> tuple[dict[str, str], dict[str, str]]:
     """The label and a path, by hash, of each training image. None is scored, calibrates, or has two labels."""
-    labels, paths, scored = defaultdict(set), dict[str, str](), set()
-    columns = manifest.select(["sha256", "path", "split", "label", "scored", "calibrates"]).to_pydict().values()
-    for sha256, path, split, label, is_scored, calibrates in zip(*columns, strict=True):
-        if is_scored or calibrates:
-            scored.add(sha256)
-        elif sha256 and label is not None and split_kind(split) == "train":
-            labels[sha256].add(label)
-            paths.setdefault(sha256, path)
-    return {sha256: min(found) for sha256, found in labels.items() if len(found) == 1 and sha256 not in scored}, paths
+    rows = manifest.to_pylist()
+    held_out = {row["sha256"] for row in rows if row["scored"] or row["calibrates"]}
+    rows = [row for row in rows if row["sha256"] not in held_out and split_kind(row["split"]) == "train"]
+    return one_label_each((row["sha256"], row["label"]) for row in rows), {
+        row["sha256"]: row["path"] for row in rows[::-1]
+    }
 
 
 def draw_shots(labels: Mapping[str, str], bad: Collection[str], count: int, seeds: Sequence[int]) -> pa.Table:

@@ -1,4 +1,4 @@
-"""The thumbnails stage: a small picture of each image, so that a teammate's report has them too."""
+"""A small picture of each image, so that a teammate's report has them too."""
 
 import io
 from collections.abc import Iterator
@@ -11,13 +11,13 @@ from PIL import Image
 
 from coldshot.config import settings
 from coldshot.console import progress, say
-from coldshot.errors import BadImageError, DamagedOutputError
-from coldshot.project.layout import THUMBNAILS
+from coldshot.errors import BadImageError, ColdshotError, DamagedOutputError
 from coldshot.sources.decode import decode
 from coldshot.sources.locating import locate
 from coldshot.sources.opening import open_source
 from coldshot.sources.source import AbsentError
 from coldshot.store.dvc.cache import earlier_outputs
+from coldshot.store.outputs.names import THUMBNAILS
 from coldshot.store.outputs.tables import read_table, write_table
 
 SIDE = 112
@@ -36,9 +36,13 @@ def make_thumbnails(manifest: pa.Table, source: str, output: Path) -> None:
             pictures |= _made(open_source(locate(source)).read(missing), len(missing))
         except AbsentError:
             say(f"{source} is not on this machine, so {len(missing)} images get no thumbnail.")
+        else:
+            if not missing <= pictures.keys():
+                raise ColdshotError(f"Some images in {source} changed during this run. Run it again.")
     hashes = [sha256 for sha256 in wanted if sha256 in pictures]
     write_table(output / THUMBNAILS, pa.table([hashes, [pictures[sha256] for sha256 in hashes]], schema=SCHEMA))
-    print(f"{output}: {len(pictures) - reused} new, {reused} kept")
+    if len(pictures) > reused:
+        print(f"{output}: {len(pictures) - reused} new, {reused} kept")
 
 
 def _earlier(output: Path, wanted: set[str]) -> dict[str, bytes]:
@@ -72,3 +76,7 @@ def thumbnail(data: bytes) -> bytes:
     image.thumbnail((SIDE, SIDE))
     Image.frombytes("RGB", image.size, image.tobytes()).save(buffer := io.BytesIO(), "WEBP", quality=60, method=1)
     return buffer.getvalue()
+
+
+def read_thumbnails(output: Path) -> dict[str, bytes]:
+    return dict(zip(*read_table(output / THUMBNAILS).to_pydict().values(), strict=True))

@@ -14,6 +14,7 @@ from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
 from coldshot.sources.decode import DECODER_VERSION
 from coldshot.store.block import Block, Shelf
+from coldshot.store.pool.import_v1 import import_v1, old_segments
 from coldshot.store.pool.pool import Pool
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
@@ -100,6 +101,9 @@ class PooledModel:
         rows = Gathering(keys, self._scratch)
         for block in self._pool.read(shelf, rows.missing):
             rows.add(block)
+        for block in import_v1(self._pool, old_segments(self._pool, shelf)) if rows.missing else ():
+            if (found := block.claim(rows.missing.keys() & block.keys)).keys:
+                rows.add(found)
         if rows.missing and self._refill:
             self._undecodable |= self._refill(shelf, rows.missing)
             for block in self._pool.read(shelf, rows.missing):

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from coldshot.methods.table import RERANKED
+from coldshot.methods.table import of_stage, row_of
 
-SURE = 0.9
-STRAY_SHARE = 0.05
+SURE = 0.9  # an answer with this confidence casts doubt on a label that differs
+STRAY_SHARE = 0.05  # of the images, shown as the least like any class
 PER_CLASS = pa.schema(
     {"class": pa.string(), "name": pa.string()}
     | dict.fromkeys(("predicted", "low_confidence", "labelled"), pa.int64())
@@ -27,7 +27,7 @@ class Findings:
 
     def __init__(self, every: pa.Table, method: str, before: Mapping[str, Sequence[str | None]]) -> None:
         self._every, self.chosen = every, every.filter(pc.equal(every["method"], method))
-        self.reranker = method if method in RERANKED else "hierarchy"
+        self.reranker = method if method in of_stage("rerank") else "hierarchy"
         self.predictions, self.labels = self._text("prediction"), self._text("label")
         self.confidence, given = self.chosen["confidence"].to_numpy(), self.chosen["given"].to_numpy()
         self.known = (self.labels != "") & ~given
@@ -37,7 +37,7 @@ class Findings:
         self.before = np.array([next(earlier[p], now) or "" if p in earlier else now for p, now in pairs], object)
 
         wrong = self.known & (self.predictions != self.labels)
-        base, reranked = self._of(RERANKED[self.reranker].base), self._of(self.reranker)
+        base, reranked = self._of(row_of(self.reranker).fallback), self._of(self.reranker)
         moved = base != reranked if len(reranked) else np.zeros(len(paths), bool)
         self.tags: dict[str, Mask] = {
             "low": self.chosen["low_confidence"].to_numpy(),

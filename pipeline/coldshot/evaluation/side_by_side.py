@@ -6,11 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from coldshot.methods.table import method_groups
-from coldshot.project.layout import SUMMARY
-from coldshot.report.html import write_page
-from coldshot.userfiles.spreadsheet import write_csv
-
 TITLES = {"top1": "Top-1", "base": "Base classes", "new": "New classes", "h": "Base-to-new H"}
 
 
@@ -24,10 +19,11 @@ def side_by_side(metrics: Mapping[str, Any], figure: str) -> dict[str, list[floa
     return rows
 
 
-def write_summary(metrics: Mapping[str, Any]) -> None:
-    tables = {figure: side_by_side(metrics, figure) for figure in TITLES}
-    titled, model = {TITLES[figure]: rows for figure, rows in tables.items()}, next(iter(metrics.values()))["model"]
-    write_page(SUMMARY, "summary.html", tables=titled, datasets=list(metrics), model=model, method_groups=method_groups)
-    rows = [(figure, method, *cells) for figure, by_method in tables.items() for method, cells in by_method.items()]
+def own_methods(metrics: Mapping[str, Any]) -> set[str]:
+    return {name for own in metrics.values() for name in own.get("own_methods", ())}
+
+
+def side_by_side_table(metrics: Mapping[str, Any]) -> pa.Table:
+    rows = [(figure, method, *cells) for figure in TITLES for method, cells in side_by_side(metrics, figure).items()]
     names = ["figure", "method", *metrics, "mean"]
-    write_csv(SUMMARY.with_suffix(".csv"), pa.table([[row[at] for row in rows] for at in range(len(names))], names))
+    return pa.table([[row[at] for row in rows] for at in range(len(names))], names)

@@ -3,8 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from coldshot.methods.ties import first_twins, level
+
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
+
+
+TINY = 1e-8  # keeps a divisor above 0
+NEGLIGIBLE = 1e-20  # products of numbers near the end of fp32's range are many times slower
 
 
 def unit(vectors: Floats) -> Floats:
@@ -24,8 +30,8 @@ def ensemble(texts: Floats, members: Indices, renormalise: bool = True) -> Float
 
 
 def cosines(images: Floats, classes: Floats) -> Floats:
-    """(n, K) cosines of images (n, d) to class vectors (K, d)."""
-    return unit(images) @ classes.T
+    """(n, K) cosines of images (n, d) to class vectors (K, d). Classes with the same vector tie exactly."""
+    return level(unit(images) @ classes.T, first_twins(classes))
 
 
 def log_sum(logits: Floats) -> Floats:
@@ -38,5 +44,5 @@ def log_sum(logits: Floats) -> Floats:
 def softmax(logits: Floats) -> Floats:
     weights: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
     weights /= weights.sum(axis=-1, keepdims=True)
-    weights[weights < 1e-20] = 0  # products of numbers near the end of fp32's range are many times slower
+    weights[weights < NEGLIGIBLE] = 0
     return weights

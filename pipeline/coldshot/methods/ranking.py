@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from coldshot.methods.arrays import Floats, Indices
 
+PLACES = 5  # how many of an image's best classes are kept
 SORT_FROM = 16  # below this many places, a pass of argmax for each is quicker than a sort
 
 
@@ -41,3 +42,7 @@ def rate(logits: Floats, classes: Indices) -> Ranking:
     # Summed apart, in double precision: in fp32 every sure image would get exactly 1, and they could not be ordered.
     weight, rest = np.exp(own - top).astype(np.float64), np.exp(others - top[:, None]).sum(axis=1)
     return Ranking(classes, own, weight / (weight + rest), own - rival)
+
+
+def rank(logits: Floats) -> Ranking:
+    return rate(logits, best_classes(logits, PLACES))

@@ -1,65 +1,87 @@
-"""The methods that the pipeline runs, in the order of its reports."""
+"""Every method, in one table. The stages, `predict.method`, the metrics and the report all read it."""
 
-import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
-
-class Reranking(NamedTuple):
-    base: str
-    blended: bool
-
-
-ZERO_SHOT = ("bare", "templates")
-RERANKED = {
-    "hierarchy": Reranking("bare", blended=False),
-    "hierarchy_templates": Reranking("templates", blended=False),
-    "hierarchy_blended": Reranking("bare", blended=True),
-    "hierarchy_blended_templates": Reranking("templates", blended=True),
-}
-SIDES = {"clip_adapter": ("image",), "clip_adapter_text": ("text",), "clip_adapter_both": ("image", "text")}
-ADAPTERS = ("clip_a_self", *SIDES)
 AUTO = "auto"
-RECOMMENDED = ("zero_shot", "transductive", "few_shot")
-BASELINES = ("stata", "gda", "proker", "tip_adapter", "linear_probe")
-FOR_EACH_SET = ("vdt", "dclip", "clip_a_self")
 CONTROL = "random_words"
+
+# The groups, by what a method sees. Reports keep them apart, so that none is taken for the rival of one that sees more.
+WITH_SHOTS, ALONE, TOGETHER, OWN = "With labelled shots", "Each image alone", "With the other images", "Your own"
+
+
+class Method(NamedTuple):
+    name: str
+    group: str
+    needs: str  # without which it is left out
+    stage: str  # which writes its scores
+    module: str = ""  # under coldshot.methods, where the stage runs each method by a module of its own
+    fallback: str = "templates"  # gives the predictions if this method is asked for and left out
+    variant: tuple[str, ...] = ()  # tells apart methods that share their code
+    for_each: str = ""  # a further set of "templates" or of "descriptions" gives the method `<name>_<set>`
+
+
+_PLACED, _DESCRIBED, _TRAIN = "a class with a place in a hierarchy", "descriptions", "a train split"
+_LISTED = "its name in `predict.baselines`"
+METHODS = (
+    Method("bare", ALONE, "", "templates"),
+    Method("templates", ALONE, "", "templates", for_each="templates"),
+    # These re-rank the answers of their fallback.
+    Method("hierarchy", ALONE, _PLACED, "rerank", fallback="bare"),
+    Method("hierarchy_templates", ALONE, _PLACED, "rerank"),
+    Method("hierarchy_blended", ALONE, _PLACED, "rerank", fallback="bare", variant=("blended",)),
+    Method("hierarchy_blended_templates", ALONE, _PLACED, "rerank", variant=("blended",)),
+    Method("vdt", ALONE, _DESCRIBED, "vdt", for_each="descriptions"),
+    Method("dclip", ALONE, _DESCRIBED, "vdt", for_each="descriptions"),
+    Method(CONTROL, ALONE, _DESCRIBED, "vdt"),
+    Method("clip_a_self", WITH_SHOTS, f"{_DESCRIBED} and {_TRAIN}", "vdt", for_each="descriptions"),
+    Method("clip_adapter", WITH_SHOTS, _TRAIN, "vdt", variant=("image",)),
+    Method("clip_adapter_text", WITH_SHOTS, _TRAIN, "vdt", variant=("text",)),
+    Method("clip_adapter_both", WITH_SHOTS, _TRAIN, "vdt", variant=("image", "text")),
+    Method("zero_shot", ALONE, "", "recommended", "recommended.zero_shot"),
+    Method("transductive", TOGETHER, "", "recommended", "recommended.transductive"),
+    Method("few_shot", WITH_SHOTS, "shots", "recommended", "recommended.few_shot", "zero_shot"),
+    Method("stata", TOGETHER, _LISTED, "baselines", "baselines.stata", "zero_shot"),
+    Method("gda", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.gda", "zero_shot"),
+    Method("proker", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.proker", "zero_shot"),
+    Method("tip_adapter", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.tip_adapter", "zero_shot"),
+    Method("linear_probe", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.linear_probe", "zero_shot"),
+)
+
+
+def of_stage(stage: str) -> dict[str, Method]:
+    return {method.name: method for method in METHODS if method.stage == stage}
+
+
+ADAPTERS = [name for name, method in of_stage("vdt").items() if method.group == WITH_SHOTS]
+
+
+def module_of(method: Method) -> Any:
+    return import_module(f"coldshot.methods.{method.module}")
 
 
 def of_set(method: str, name: str, sets: Sequence[str]) -> str:
-    """A method's name for one set of descriptions: its own for the first set, and `vdt_<set>` for the others."""
+    """A method's name for one of several sets: its own for the first, and `<method>_<set>` for the others."""
     return CONTROL if name == CONTROL else method if name == sets[0] else f"{method}_{name}"
 
 
-def llm_sets(models: Sequence[str]) -> dict[str, str]:
-    """Each language model, by the name of its set of descriptions."""
-    return {re.sub(r"[^a-z0-9]+", "_", model.lower()): model for model in models}
+def row_of(name: str, own: Collection[str] = ()) -> Method:
+    """The row of any method that a project runs. `own` names the project's own methods."""
+    if name in own:
+        return Method(name, OWN, "", "own_methods", fallback="zero_shot")
+    rows = [row for row in METHODS if row.name == name]
+    return (rows or [row for row in METHODS if row.for_each and name.startswith(f"{row.name}_")])[0]._replace(name=name)
 
 
-def every_method(further_sets: Sequence[str]) -> list[str]:
-    others = [f"{method}_{name}" for name in further_sets for method in FOR_EACH_SET]
-    return [*ZERO_SHOT, *RERANKED, "vdt", "dclip", CONTROL, *ADAPTERS, *others, *RECOMMENDED, *BASELINES]
+def chosen_method(asked: str, ran: Collection[str], own: Collection[str] = ()) -> str:
+    """The method behind the predictions: the one asked for or, if that was left out, its fallback."""
+    asked = "few_shot" if asked == AUTO else asked
+    return asked if asked in ran else row_of(asked, own).fallback
 
 
-def chosen_method(asked: str, there: Collection[str]) -> str:
-    """The method behind the predictions: the one asked for or, if that was left out, the nearest that is there."""
-    if asked in there:
-        return asked
-    if asked in RERANKED:
-        return RERANKED[asked].base
-    if asked in (AUTO, *RECOMMENDED, *BASELINES):
-        return "few_shot" if asked == AUTO and "few_shot" in there else "zero_shot"
-    return "templates"
-
-
-def method_groups(methods: Collection[str]) -> dict[str, list[str]]:
-    """Under headings, so that no method is taken for the rival of one that sees more."""
-    with_shots = ("few_shot", *ADAPTERS, *BASELINES[1:])
-    together = [method for method in methods if method in ("transductive", "stata")]
-    taught = [method for method in methods if method.startswith(with_shots)]
-    groups = {
-        "With labelled shots": taught,
-        "Each image alone": [method for method in methods if method not in (*together, *taught)],
-        "With the other images": together,
-    }
-    return {title: sorted(group, key=lambda m: m not in RECOMMENDED) for title, group in groups.items() if group}
+def method_groups(names: Collection[str], own: Collection[str] = ()) -> dict[str, list[str]]:
+    """The names under the title of each group, with the recommended method first."""
+    rows = sorted((row_of(name, own) for name in names), key=lambda row: row.stage != "recommended")
+    groups = {title: [row.name for row in rows if row.group == title] for title in (OWN, WITH_SHOTS, ALONE, TOGETHER)}
+    return {title: group for title, group in groups.items() if group}

@@ -5,22 +5,22 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from coldshot.config.params import check_params
+from coldshot.config.params import DEFAULT_DATASET, DEFAULTS, check_params
 from coldshot.dataset.classes import build_classes
 from coldshot.dataset.manifest import label_table
 from coldshot.errors import ColdshotError, some
-from coldshot.files import read_text, write_json
+from coldshot.files import write_json
 from coldshot.project import layout
 from coldshot.project.fingerprints.sources import READERS, check_is_local
-from coldshot.project.release import APPENDED, RECORD, project_files, record_of, shipped
-from coldshot.project.upgrade.yaml_text import dumped, round_trip
+from coldshot.project.release import APPENDED, COPIED, RECORD, project_files, record_of
+from coldshot.project.yaml_document import dump_document, load_document
 from coldshot.sources.finding import split_pattern
 from coldshot.sources.folder import Folder
 from coldshot.sources.opening import open_source
 from coldshot.sources.source import Source
 from coldshot.sources.urls import is_url, stored_url
 from coldshot.text.presets.catalog import preset_names
-from coldshot.text.templates import SETS, read_templates, split_key
+from coldshot.text.templates import AUTO_TEMPLATES, SETS, read_templates, split_key
 from coldshot.userfiles.class_file import read_class_file
 
 DVC_FILES = (".dvc/config", ".dvc/.gitignore")
@@ -40,7 +40,7 @@ def init_project(
 ) -> None:
     """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
     origin = project_files()
-    copied = [*shipped(origin), *DVC_FILES]
+    copied = [*COPIED, *DVC_FILES]
     written = [*copied, layout.PARAMS.name, RECORD]
     # DVC empties a stage's output folder, so a user's own folder of that name is in the way too.
     if taken := [file for file in (*written, layout.FINGERPRINTS.name) if (folder / file).exists()]:
@@ -48,9 +48,8 @@ def init_project(
     if shutil.which("git") is None:
         raise ColdshotError("DVC needs git, which is not on PATH. Install git.")
 
-    params = round_trip().load(read_text(origin / layout.PARAMS))
-    _, dataset = params["datasets"].popitem()
-    params["datasets"][name] = dataset
+    params = load_document(DEFAULTS)
+    dataset = params["datasets"][name] = params["datasets"].pop(DEFAULT_DATASET)
     stored, opened = _images(str(images), folder)
     dataset.update(images=stored, labelled=labelled, holdout=holdout)
     dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=domain)
@@ -72,7 +71,7 @@ def init_project(
     for file in APPENDED:
         with (folder / file).open("ab") as existing:
             existing.write(b"\n" * bool(existing.tell()) + (origin / file).read_bytes())
-    (folder / layout.PARAMS).write_text(dumped(params), encoding="utf-8", newline="\n")
+    (folder / layout.PARAMS).write_text(dump_document(params), encoding="utf-8", newline="\n")
     write_json(folder / RECORD, record_of(origin))
     if not (folder / ".git").exists():
         _first_commit(folder, [*written, *APPENDED])
@@ -106,7 +105,7 @@ def _source(key: str, source: str) -> str:
 
 
 def _templates(templates: str, dataset: str) -> str:
-    if templates in (names := [*SETS, *preset_names("templates")]):
+    if templates in (names := [AUTO_TEMPLATES, *SETS, *preset_names("templates")]):
         return templates
     check_is_local("templates", templates)
     file, key = split_key(templates)

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from coldshot.store.outputs.names import PHRASES_FILE, SHOTS_FILE, UNDECODABLE
+
 PARAMS = Path("params.yaml")
-STAGES = Path("stages")
+PIPELINE = Path("dvc.yaml")
+OWN_METHODS = Path("methods")
 CACHE = Path("cache")
 RESULTS = Path("results")
 LABELS = Path("labels")
@@ -13,16 +16,14 @@ MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
 WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
 SHOTS_FINGERPRINT = FINGERPRINTS / "shots.json"
 CODE_FINGERPRINTS = FINGERPRINTS / "code"
+PARAMS_FINGERPRINTS = FINGERPRINTS / "params"
+METHODS_FINGERPRINT = FINGERPRINTS / "methods.json"
 DATASETS_FINGERPRINT = FINGERPRINTS / "datasets.json"
-THUMBNAILS = "thumbnails.parquet"  # inside the folder of that name
-UNDECODABLE = "skipped.parquet"  # inside a store of image vectors
-PHRASES = "phrases.parquet"  # inside a store of WordNet vectors
-SHOTS = "shots.parquet"  # inside a store of the shots' vectors
 
 
 class DatasetPaths:
     def __init__(self, name: str, root: Path = Path()) -> None:
-        self.name = name
+        self.name, self.root = name, root
 
         fingerprints = root / FINGERPRINTS / "datasets" / name
         self.images_fingerprint = fingerprints / "images.json"
@@ -46,23 +47,19 @@ class DatasetPaths:
         self.prompt_vectors = cache / "prompt_vectors"
         self.relatives = cache / "relatives.parquet"
         self.wordnet_vectors = cache / "wordnet_vectors"
-        self.phrases = self.wordnet_vectors / PHRASES
-        self.rankings = cache / "rankings.parquet"
+        self.phrases = self.wordnet_vectors / PHRASES_FILE
         self.votes = cache / "votes.parquet"
         self.flags = cache / "flags.parquet"
-        self.reranked = cache / "reranked.parquet"
         self.replies = cache / "replies"
         self.sentences = cache / "sentences.parquet"
         self.sentence_vectors = cache / "description_vectors"
-        self.described = cache / "described.parquet"
         self.shot_vectors = cache / "view_vectors"
-        self.shots = self.shot_vectors / SHOTS
-        self.adapted = cache / "adapted.parquet"
-        self.choices = cache / "choices.parquet"
+        self.shots = self.shot_vectors / SHOTS_FILE
         self.given = cache / "given.parquet"
-        self.recommended = cache / "recommended.parquet"
-        self.beliefs = cache / "beliefs.parquet"
-        self.shot_choices = cache / "shot_choices.parquet"
+        self.classifier = cache / "classifier"
+        self.classifier_setup = self.classifier / "setup.safetensors"
+        self.decisions = cache / "decisions.safetensors"
+        self._scores = cache / "scores"
         self.thumbnails = cache / "thumbnails"
         self.figures = root / CACHE / "_figures" / f"{name}.json"
 
@@ -73,6 +70,12 @@ class DatasetPaths:
         self.changes = self.results / "changes.json"
         self.written = self.results / "descriptions"
         self.adapters = self.results / "adapters"
+
+    def scores(self, stage: str) -> Path:
+        return self._scores / f"{stage}.parquet"
+
+    def head(self, method: str) -> Path:
+        return self.classifier / f"{method}.safetensors"
 
     def sheet(self, name: str) -> Path:
         return self.results / f"{name}.csv"

@@ -1,15 +1,13 @@
-"""The pipeline's files as a release ships them, and a project's record of the release that it was given."""
+"""The files that a release ships for projects, and a project's record of the release that it was given."""
 
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from coldshot.files import read_json, read_text
 from coldshot.hashing import hash_bytes, hash_json
-from coldshot.project import layout
+from coldshot.project.layout import PIPELINE
 
-PIPELINE = "dvc.yaml"
+COPIED = (PIPELINE.name, "plots/by_score.json")
 APPENDED = (".gitignore", ".gitattributes", ".dvcignore")
 RECORD = ".coldshot.json"
 FIRST_RECORD = Path(__file__).with_name("first_release.json")  # whose projects hold no record
@@ -21,9 +19,13 @@ def project_files() -> Path:
     return package / "_project" if (package / "_project").is_dir() else package.parents[1]
 
 
-def shipped(origin: Path) -> list[str]:
-    files = [*(origin / layout.STAGES).glob("[!.]*.py"), *(origin / "plots").glob("[!.]*")]
-    return [PIPELINE, *sorted(file.relative_to(origin).as_posix() for file in files)]
+def stage_files() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(project_files().glob("stages/[a-z]*.py"))}
+
+
+def is_from_an_older_release(project: Path) -> bool:
+    """Projects of 0.2.0 and before run scripts of their own."""
+    return "cmd: python stages/inputs.py" in read_text(project / PIPELINE)
 
 
 def text_hash(path: Path) -> str:
@@ -46,8 +48,10 @@ def _as_text(value: Any) -> Any:
 
 def record_of(origin: Path) -> dict[str, dict[str, str]]:
     """By this, an upgrade tells what the user has edited or added."""
+    from ruamel.yaml import YAML  # every stage imports this module
+
     pipeline = YAML(typ="safe").load(read_text(origin / PIPELINE))
-    return {"files": {file: text_hash(origin / file) for file in shipped(origin)}, "parts": part_hashes(pipeline)}
+    return {"files": {file: text_hash(origin / file) for file in COPIED}, "parts": part_hashes(pipeline)}
 
 
 def recorded(project: Path) -> dict[str, dict[str, str]]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from coldshot.classifier.score_table import PLACES
 from coldshot.evaluation.findings import Findings
+from coldshot.methods.ranking import PLACES
 
 MOST_BYTES = 7_500_000
 MOST_CARDS = 2500

@@ -1,6 +1,6 @@
 """Every string that the zero-shot methods compare images with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
@@ -18,29 +18,28 @@ def check_count(templates: int, names: int, what: str) -> None:
         )
 
 
+def prompt_groups(sets: Mapping[str, Sequence[str]], contexts: Sequence[str]) -> dict[str, Sequence[str]]:
+    """The templates of each group of prompts. `bare` and the sets are methods, and zero_shot adds the `contexts`."""
+    first = sets["templates"]
+    return {"bare": ["{}"], **sets, "contexts": [one for one in contexts if one not in first], "background": first}
+
+
 def build_prompts(
     names: Sequence[str],
-    templates: Sequence[str],
+    sets: Mapping[str, Sequence[str]],
     contexts: Sequence[str] = (),
     domain: str | None = None,
     background: Sequence[str] = (),
 ) -> pa.Table:
-    """One row for each group, template and class. `class_index` is a row of the class table, or of `background`.
-
-    The groups `bare` and `templates` are those methods'. `contexts` and `domain` are what zero_shot adds.
-    """
-    contexts = [template for template in contexts if template not in templates]
-    check_count(len(templates) + len(contexts), len(names) + len(background), "classes")
-    groups: dict[str, Sequence[Sequence[str]]] = {
-        "bare": [names],
-        "templates": [[fill(template, name) for name in names] for template in templates],
-        "contexts": [[fill(template, name) for name in names] for template in contexts],
-        "domain": [[f"{domain}: {name}" for name in names]] * bool(domain),
-        "background": [[fill(template, name) for name in background] for template in templates],
-    }
+    """One row for each group, template and class. `class_index` is a row of the class table, or of `background`."""
+    *groups, (_, for_background) = prompt_groups(sets, contexts).items()
+    check_count(sum(len(templates) for _, templates in groups[1:]), len(names) + len(background), "classes")
+    texts = {group: [[fill(template, name) for name in names] for template in templates] for group, templates in groups}
+    texts["domain"] = [[f"{domain}: {name}" for name in names]] * bool(domain)
+    texts["background"] = [[fill(template, name) for name in background] for template in for_background]
     blocks = [
-        pa.table([[group] * len(texts), [number] * len(texts), range(len(texts)), texts], schema=PROMPTS)
-        for group, by_template in groups.items()
-        for number, texts in enumerate(by_template)
+        pa.table([[group] * len(filled), [number] * len(filled), range(len(filled)), filled], schema=PROMPTS)
+        for group, by_template in texts.items()
+        for number, filled in enumerate(by_template)
     ]
     return pa.concat_tables(blocks).combine_chunks()

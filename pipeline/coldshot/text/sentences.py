@@ -38,6 +38,11 @@ def by_class(name: str, described: Descriptions, classes: pa.Table) -> dict[int,
     return {index: described["classes"][written] for index, (written, _) in sorted(entries.items())}
 
 
+def sentence_template(templates: Sequence[str], usual: str) -> str:
+    """What comes before each sentence: a dataset's only template, else `vdt.template`."""
+    return templates[0] if len(templates) == 1 else usual
+
+
 def sentence_rows(
     name: str, form: str, texts: Mapping[int, Mapping[str, str]], names: Sequence[str], template: str
 ) -> Iterator[dict[str, object]]:

@@ -1,16 +1,19 @@
 """Prompt templates: the sets that we ship, and users' files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from coldshot.config.slot import SLOT
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_json, read_text, tidy
 from coldshot.userfiles.table import csv_errors, one_column
 
 SETS = {name: Path(__file__).with_name("sets") / f"{name}.txt" for name in ("general", "small")}
-SLOT = re.compile(r"\{(?:c|label)?\}")
+# `auto` is `general`, or `small` past this many classes: 80 templates would take a CPU minutes before the first image.
+AUTO_TEMPLATES, MANY_CLASSES = "auto", 50
 HEADINGS = ("template", "templates", "prompt", "prompts")
 # CLIP_benchmark, too, uses this list for a dataset that has none of its own.
 GENERAL_KEY = "imagenet1k"
@@ -61,3 +64,12 @@ def check_templates(lines: Iterable[str], where: str) -> list[str]:
     if not templates:
         raise ColdshotError(f"There are no templates in {where}.")
     return templates
+
+
+def template_sets_of(fingerprint: Mapping[str, Any], classes: int) -> dict[str, list[str]]:
+    """Each set in a fingerprint of templates, by the name of its method. The first is `templates`."""
+    sets = {"templates": fingerprint} | {
+        f"templates_{name}": one for name, one in fingerprint.get("others", {}).items()
+    }
+    key = "for_many_classes" if classes > MANY_CLASSES else "templates"
+    return {method: list(one.get(key, one["templates"])) for method, one in sets.items()}

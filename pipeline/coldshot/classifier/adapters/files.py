@@ -4,28 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from coldshot.classifier.adapters.fitted import Fitted
+from coldshot.classifier.scores import RUN
+from coldshot.classifier.shots import Run
 from coldshot.store.outputs.tables import read_table, write_table
 
-ALL = "all"
 INDEX = "runs.parquet"
-RUN = {"method": pa.string(), "setting": pa.string(), "shots": pa.int32(), "seed": pa.int64()}
 RUNS = pa.schema(RUN | {"file": pa.string(), "checksum": pa.string()})
 ATTENTION = pa.schema(
     {"method": pa.string(), "setting": pa.string(), "shots": pa.int32()}
     | {"attribute": pa.string(), "attention": pa.float64(), "example": pa.string()}
 )
-
-
-class Run(NamedTuple):
-    method: str
-    setting: str
-    shots: int
-    seed: int
 
 
 def write_runs(

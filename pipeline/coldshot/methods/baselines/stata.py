@@ -3,28 +3,39 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from coldshot.methods.arrays import Floats, softmax, unit
+from coldshot.methods.arrays import TINY, Floats, softmax, unit
 from coldshot.methods.ranking import best_classes
-from coldshot.methods.recommended.head import TINY
+from coldshot.methods.task import LeftOutError, Task
+from coldshot.methods.ties import first_twins, level
 
+# The authors' settings.
 NEIGHBOURS = 3
 ROUNDS, INNER_ROUNDS = 10, 5
-AT_ONCE = 1024
+TEMPERATURE = 50  # of the log-likelihoods
+
+AT_ONCE = 1024  # images, while the graph is built
+MOST_IMAGES, MOST_SCORES = 100_000, 100_000_000  # the graph takes quadratic time, and every score is held at once
+
+
+def score(task: Task) -> Floats:
+    if task.size > (most := min(MOST_IMAGES, MOST_SCORES // len(task.class_vectors))):
+        raise LeftOutError(f"it takes at most {most:,} images with this many classes")
+    return stata(task.images, task.class_vectors, task.scale)
 
 
 def stata(images: Floats, classes: Floats, scale: float) -> Floats:
-    """Logits (n, K) for unit images (n, d), all taken together. The graph takes time quadratic in n."""
+    """Logits (n, K) for unit images (n, d), all taken together."""
     text = logits = scale * images @ classes.T
     shares, squares, graph = softmax(text), images**2, _graph(images)
-    counts = shares.sum(axis=0)
+    counts, twins = shares.sum(axis=0), first_twins(classes)
     anchor = (squares.sum(axis=0) - 2 * (shares.T @ images * classes).sum(axis=0) + counts @ classes**2) / len(images)
     means, variances = classes, np.broadcast_to(anchor, classes.shape)
     for _ in range(ROUNDS):
         precisions = 1 / np.maximum(variances, TINY)
         constants = (means**2 * precisions - np.log(precisions)).sum(axis=1)
-        fixed = text + (images @ (means * precisions).T - (squares @ precisions.T + constants) / 2) / 50
+        fixed = text + (images @ (means * precisions).T - (squares @ precisions.T + constants) / 2) / TEMPERATURE
         for _ in range(INNER_ROUNDS):
-            logits = fixed + graph @ shares / (2 * NEIGHBOURS)
+            logits = level(fixed + graph @ shares / (2 * NEIGHBOURS), twins)
             shares = softmax(logits)
         sizes = np.bincount(logits.argmax(axis=1), minlength=len(classes)).astype(np.float32)[:, None]
         trust, counts = sizes / (sizes + 1), shares.sum(axis=0)[:, None] + TINY

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coldshot.methods.arrays import Floats, Indices, unit
+from coldshot.methods.ties import first_twins
 
 
 def template_sets(bare: Indices, templates: Indices, count: int | None) -> list[Indices]:
@@ -22,7 +23,8 @@ def template_sets(bare: Indices, templates: Indices, count: int | None) -> list[
 def votes(images: Floats, classifiers: Iterable[Floats]) -> NDArray[np.int32]:
     """(n, L): the best class of each image (n, d) under each of L classifiers (K, d)."""
     images = unit(images)
-    return np.stack([(images @ classes.T).argmax(axis=1).astype(np.int32) for classes in classifiers], axis=1)
+    best = [first_twins(classes)[(images @ classes.T).argmax(axis=1)] for classes in classifiers]
+    return np.stack(best, axis=1, dtype=np.int32)
 
 
 def disagree(choices: NDArray[np.integer]) -> NDArray[np.bool_]:

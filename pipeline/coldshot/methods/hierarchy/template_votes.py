@@ -7,6 +7,7 @@ some template, the score of the image's likeliest classes.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,15 @@ from numpy.typing import NDArray
 from coldshot.methods.arrays import Floats, Indices, ensemble, unit
 from coldshot.methods.hierarchy.consistency import votes
 from coldshot.methods.ranking import best_classes
+from coldshot.methods.ties import first_twins
 
-RANK_SHARES = (1 / 24, 1 / 12, 1 / 6, 1 / 3)  # of the vectors' width
-LIKELIEST = 2
-ROUNDING = 1e-5
-TRIAL_IMAGES, BLOCK_SCORES = 128, 2**19
+RANK_SHARES = (1 / 24, 1 / 12, 1 / 6, 1 / 3)  # the numbers of directions to try, as shares of the vectors' width
+LIKELIEST = 2  # classes that are scored in full first, to give the score to beat
+ROUNDING = 1e-5  # a bound this close to the score to beat still keeps its class
+TRIAL_IMAGES = 128  # enough to tell how many classes a bound rules out
+BLOCK_SCORES = 2**19  # so that a block's scores stay in the CPU's cache
+LEAST_SIZE = 4  # with fewer images or prompts than this times the width, the set-up costs more than it could save
+REMAINDERS_SAMPLED = 8192  # enough to find their main directions
 GATHER_COST = 2.5  # scoring chosen pairs costs about this many times as much, for each, as scoring all
 
 
@@ -33,7 +38,13 @@ class Bound:
 
     def votes(self, images: Floats) -> NDArray[np.int32]:
         images = unit(images)
-        return self._best(images, self.candidates(images))[0]
+        best = self._best(images, self.candidates(images))[0]
+        return np.take_along_axis(self._twins, best, axis=0)
+
+    @cached_property
+    def _twins(self) -> NDArray[np.int32]:
+        """(K, T): under each template, the first class that has the same text."""
+        return np.stack([first_twins(unit(self._texts[rows])) for rows in self._members], axis=1, dtype=np.int32)
 
     def candidates(self, images: Floats) -> NDArray[np.bool_]:
         """(n, K): the classes that may be some template's best for each unit image."""
@@ -73,7 +84,7 @@ class Voter:
     def __init__(self, texts: Floats, members: Indices, sample: Floats, count: int) -> None:
         self._texts, self._members, width = texts, members, texts.shape[1]
         self.bound: Bound | None = None
-        if min(count, members.size) < 4 * width:  # the set-up would cost more than it could save
+        if min(count, members.size) < LEAST_SIZE * width:
             return
         sample, least = unit(sample), 1.0
         directions, trial = _directions(texts, members, sample), sample[:: max(1, len(sample) // TRIAL_IMAGES)]
@@ -98,7 +109,7 @@ def _remainders(texts: Floats, members: Indices, means: Floats) -> Iterator[tupl
 
 def _directions(texts: Floats, members: Indices, images: Floats) -> Floats:
     """(d, d): an orthonormal basis, whose first columns hold most of the images and the remainders."""
-    means, step = ensemble(texts, members, renormalise=False), max(1, members.size // 8192)
+    means, step = ensemble(texts, members, renormalise=False), max(1, members.size // REMAINDERS_SAMPLED)
     rests = np.concatenate([rest[at % step :: step] for at, (_, rest) in enumerate(_remainders(texts, members, means))])
     spread = sum(rows.T @ rows / max(np.square(rows).sum(), 1e-12) for rows in (images - images.mean(axis=0), rests))
     spread += np.outer(images.mean(axis=0), images.mean(axis=0))

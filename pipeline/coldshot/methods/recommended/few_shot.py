@@ -1,44 +1,30 @@
 """`few_shot`: Gaussian classes anchored to the text, which count for more the more often the text is wrong."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
-
 import numpy as np
 
-from coldshot.methods.arrays import Floats, Indices, softmax, unit
-from coldshot.methods.recommended.head import TINY, WIDTH, Head, discriminant, round_shape, text_anchors
+from coldshot.methods.arrays import TINY, Floats, softmax
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.evidence import Evidence
+from coldshot.methods.recommended.head import WIDTH, Head, discriminant, round_shape, text_anchors
+from coldshot.methods.ties import first_twins
 
-TEXT_SHOTS = 3.0  # how many images a class's text is worth
-WEIGHT = 0.1
-UNTAUGHT_WEIGHT = 0.3
-MOST_ODDS = 5.0
+TEXT_SHOTS = 3.0  # how many images a class's text is worth, in its mean
+VIEW_WEIGHT = 0.5  # of a view in the covariance, beside an image: views of one image differ in fewer ways
+VIEWS_PER_IMAGE = 3  # so many views count as one image, when judging how far the covariance can be trusted
+PRIOR_WRONG, PRIOR_RIGHT = 0.2, 1.0  # made-up answers that start the count of zero_shot's errors
+MOST_ODDS = 5.0  # of zero_shot being wrong; past this the text hardly counts already
+WEIGHT = 0.1  # of the log-likelihood beside zero_shot's logit, at even odds and one shot
+UNTAUGHT_WEIGHT = 0.3  # of that, for a class without shots, whose mean is only inferred
+TEMPERATURE_PER_ODDS = 2.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
 
 
-class Examples(NamedTuple):
-    """Labelled images: their plain unit vectors (n, d), their means over views, and each view less its mean (m, d)."""
-
-    plain: Floats
-    means: Floats
-    spread: Floats
-    labels: Indices
-
-    @classmethod
-    def of(cls, views: Floats, labels: Indices) -> Self:
-        """`views` is (n, V, d), with the plain view first. That one counts twice."""
-        views = unit(views)
-        means = (views.sum(axis=1) + views[:, 0]) / (views.shape[1] + 1)
-        spread = (views - means[:, None])[:, : views.shape[1] * (views.shape[1] > 1)]
-        return cls(views[:, 0], means, spread.reshape(-1, views.shape[2]), labels)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-
-    def class_sums(self, count: int, centre: Floats | float = 0) -> tuple[Floats, Floats]:
-        """Each class's sum (K, d) of means, less `centre`, and its number of images (K,)."""
-        sums = np.zeros((count, self.means.shape[1]), np.float32)
-        np.add.at(sums, self.labels, self.means - centre)
-        return sums, np.bincount(self.labels, minlength=count).astype(np.float32)
+def fit(evidence: Evidence) -> Head | None:
+    """None without shots."""
+    if not (shots := evidence.shots):
+        return None
+    return fit_few_shot(shots, evidence.see(shots.plain).logits, evidence.classes).with_proportions(
+        evidence.proportions
+    )
 
 
 def fit_few_shot(examples: Examples, logits: Floats, classes: Floats) -> Head:
@@ -54,18 +40,19 @@ def fit_few_shot(examples: Examples, logits: Floats, classes: Floats) -> Head:
         means[~taught] += _borrowed(classes, counts, means - anchors)
 
     within = centred - sums[labels] / counts[labels, None]
-    scatter = within.T @ within + examples.spread.T @ examples.spread / 2
-    freedom = max(1, len(labels) - int(taught.sum()) + len(examples.spread) // 3)
+    scatter = within.T @ within + examples.spread.T @ examples.spread * VIEW_WEIGHT
+    freedom = max(1, len(labels) - int(taught.sum()) + len(examples.spread) // VIEWS_PER_IMAGE)
     shrinkage = (WIDTH / freedom) ** 0.5
     variance = float(((centred - anchors[labels]) ** 2).sum()) / WIDTH / len(labels) + TINY
     weights, bias = discriminant(means, round_shape(scatter, shrinkage) * (variance / (1 + shrinkage)), centre)
 
     # zero_shot has not seen the examples, so they tell how often it errs, even at one to a class.
     right = float(softmax(logits)[np.arange(len(labels)), labels].sum())
-    odds = min((len(labels) - right + 0.2) / (right + 1), MOST_ODDS)
+    odds = min((len(labels) - right + PRIOR_WRONG) / (right + PRIOR_RIGHT), MOST_ODDS)
     typical_shots = 1 / float((1 / counts[taught]).mean())
     weight = WEIGHT * odds * typical_shots**0.5 * np.where(taught, 1, UNTAUGHT_WEIGHT).astype(np.float32)
-    return Head(weight[:, None] * weights, weight * bias, taught, temperature=1 + 2 * odds, blends=True)
+    temperature = 1 + TEMPERATURE_PER_ODDS * odds
+    return Head(weight[:, None] * weights, weight * bias, taught, first_twins(classes), temperature, blends=True)
 
 
 def _borrowed(classes: Floats, counts: Floats, errors: Floats) -> Floats:

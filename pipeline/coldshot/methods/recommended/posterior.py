@@ -1,4 +1,4 @@
-"""How sure a recommended classifier is of each answer, and whether the image is of any listed class."""
+"""A recommended method's scores: its answer, how sure it is, and whether the image is of any listed class."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,59 +6,53 @@ from typing import NamedTuple
 import numpy as np
 
 from coldshot.methods.arrays import Floats, Indices, log_sum
-from coldshot.methods.ranking import Ranking, best_classes, rate
-from coldshot.methods.recommended.head import Head
+from coldshot.methods.ranking import Ranking, rank
+from coldshot.methods.recommended.head import Head, Seen
 
-CANDIDATES = 20
-
-
-class Beliefs(NamedTuple):
-    """The answer's log-odds (n,), and the likeliest classes (n, c) with their probabilities.
-
-    `unlisted` (n,) is higher for an image of no listed class. `background` (n,) is such a class that beat them, or -1.
-    """
-
-    odds: Floats
-    candidates: Indices
-    probabilities: Floats
-    unlisted: Floats
-    background: Indices
+CANDIDATES = 20  # classes whose probabilities are kept, for label sets
+PLAIN_WEIGHT = (
+    2  # in a blend, beside 1 for all other views: it must still decide between classes that mirror each other
+)
+MOST_LOG_ODDS = 100  # so that a lone class has finite odds
+# An image fits the listed classes as well as its answer's logit is high. Each logit also holds how well any text fits
+# the image, and this share of their mean is taken out for that: less where shots tell a part of the logit.
+MEAN_SHARE, MEAN_SHARE_WITH_SHOTS = 0.7, 0.3
+ODDS_SHARE = 0.3  # without shots, a clear lead over the other classes is a sign of a fit too
 
 
-class Seen(NamedTuple):
-    """One view of some images: their unit vectors (n, d), and zero_shot's logits (n, K)."""
-
-    images: Floats
-    logits: Floats
+class Posterior(NamedTuple):
+    odds: Floats  # (n,): the log-odds of the answer
+    candidates: Indices  # (n, c): the likeliest classes
+    probabilities: Floats  # (n, c): theirs
+    unlisted: Floats  # (n,): higher for an image of no listed class
+    background: Indices  # (n,): the background class that beats every listed one, or -1
 
 
 def blend(views: Sequence[Seen]) -> Seen:
-    """The plain view has two thirds, so that it still decides between classes that mirror each other."""
+    """The plain view comes first."""
     if len(views) == 1:
         return views[0]
-    return Seen._make(2 / 3 * plain + sum(rest) / (3 * len(rest)) for plain, *rest in zip(*views, strict=True))
+    parts, total = zip(*views, strict=True), PLAIN_WEIGHT + 1
+    return Seen._make(PLAIN_WEIGHT / total * plain + sum(rest) / (total * len(rest)) for plain, *rest in parts)
 
 
-def judge(head: Head, views: Sequence[Seen], lead: Floats, background: Indices, places: int) -> tuple[Ranking, Beliefs]:
-    """The first view gives the answer, and all of them its confidence. `lead` (n,) is the background's."""
-    views = [blend(views)] if head.blends else views
+def posterior(head: Head, views: Sequence[Seen], lead: Floats, background: Indices) -> tuple[Ranking, Posterior]:
+    """The first view gives the answer, and all of them its odds. The last two arguments are `Texts.background_lead`."""
     logits = head.correct(*views[0])
-    ranking = rate(logits, best_classes(logits, places))
+    ranking = rank(logits)
     for view in views[1:]:
         logits += head.correct(*view)
     logits /= len(views)
     count = min(CANDIDATES, logits.shape[1])
-    candidates = np.argpartition(logits, -count, axis=1)[:, -count:]
+    candidates = np.sort(np.argpartition(logits, -count, axis=1)[:, -count:])  # so that of a tie the earlier is first
     probabilities = np.exp(np.take_along_axis(logits, candidates, axis=1) - log_sum(logits)[:, None])
 
     answers = np.arange(len(logits)), ranking.classes[:, 0]
     own = logits[answers]
-    logits[answers] = own - 100  # so that a lone class has finite odds
-    odds = own - log_sum(logits)
-    # Each logit holds how well any text fits the image, and their mean takes some of that out.
-    text = views[0].logits
-    if head.blends:  # its logit also tells how near the image is to the shots
-        fit = head.temperature * own - 0.3 * text.mean(axis=1)
+    logits[answers] = own - MOST_LOG_ODDS
+    odds, text = own - log_sum(logits), views[0].logits
+    if head.blends:
+        fit = head.temperature * own - MEAN_SHARE_WITH_SHOTS * text.mean(axis=1)
     else:
-        fit = text[answers] - 0.7 * text.mean(axis=1) + 0.3 * head.temperature * odds
-    return ranking, Beliefs(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background)
+        fit = text[answers] - MEAN_SHARE * text.mean(axis=1) + ODDS_SHARE * head.temperature * odds
+    return ranking, Posterior(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background)

@@ -4,11 +4,10 @@ import heapq
 
 import numpy as np
 
-from coldshot.methods.arrays import Floats, softmax
-from coldshot.methods.recommended.head import TINY
+from coldshot.methods.arrays import TINY, Floats, softmax
 
-AT_ONCE = 1024
-SURE_WEIGHT = 0.2
+AT_ONCE = 1024  # labelled images, to bound the memory
+SURE_WEIGHT = 0.2  # what covering an image is worth when the classifier is sure of it; its doubt adds up to 1
 
 
 def representatives(images: Floats, labelled: Floats, count: int, logits: Floats | None = None) -> list[int]:

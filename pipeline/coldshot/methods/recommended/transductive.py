@@ -2,27 +2,34 @@
 
 import numpy as np
 
-from coldshot.methods.arrays import Floats, softmax
-from coldshot.methods.recommended.head import TINY, WIDTH, Head, discriminant, round_shape, text_anchors
+from coldshot.methods.arrays import TINY, Floats, softmax
+from coldshot.methods.recommended.evidence import Evidence
+from coldshot.methods.recommended.head import WIDTH, Head, discriminant, round_shape, text_anchors
 
-ROUNDS = 6
-TEXT_IMAGES = 6.0  # how many images a class's text is worth
-WEIGHT = 0.08
-SHRINKAGE = 30.0
-SIZE_WEIGHT, SIZE_FLOOR = 3.0, 3.0
+ROUNDS = 6  # of expectation and maximisation
+TEXT_IMAGES = 6.0  # how many images a class's text is worth, in its mean
+WEIGHT = 0.08  # of the log-likelihood beside zero_shot's logit
+SHRINKAGE = 30.0  # of the covariance towards a sphere: guessed labels tell little of its shape
+SIZE_WEIGHT = 3.0  # of the log of a class's estimated size, when the sizes look wholly uneven
+SIZE_FLOOR = 3.0  # images added to each size, so that no class is ruled out
 SIZE_CAP = 2.0  # times the mean size, or a class that the text favours would go on to take every image
 HALF_TRUST = 3.0  # with this many other images in a typical image's class, the correction counts for half
-BALANCING_STEPS = 30
-HALF_FIRM = 5.0
+BALANCING_STEPS = 30  # of Sinkhorn's iteration, towards declared proportions
+HALF_FIRM = 5.0  # a class that should have this many images is held half as firmly to that number
+MOST_IMAGES, MOST_SCORES = 100_000, 2**26  # to fit on. The head then serves any number, so time and memory stay linear
 
 
 def sample_size(classes: int) -> int:
-    """The most images to fit on. The head then serves any number, so time and memory stay linear in them."""
-    return min(100_000, 2**26 // classes)
+    return min(MOST_IMAGES, MOST_SCORES // classes)
+
+
+def fit(evidence: Evidence) -> Head:
+    sample = evidence.unlabelled(sample_size(len(evidence.classes)))
+    return fit_transductive(*sample, evidence.classes, evidence.proportions)
 
 
 def fit_transductive(images: Floats, logits: Floats, classes: Floats, proportions: Floats | None = None) -> Head:
-    """From unit images (n, d), zero_shot's logits (n, K) and class vectors. Only declared `proportions` are forced."""
+    """From features (n, f), zero_shot's logits (n, K) and class vectors. Only declared `proportions` are forced."""
     centre, head = images.mean(axis=0), Head.neutral(classes).with_proportions(proportions)
     centred = images - centre
     total = centred.T @ centred
@@ -43,7 +50,7 @@ def fit_transductive(images: Floats, logits: Floats, classes: Floats, proportion
         evenness = _evenness(counts) if proportions is None else 1.0
         sizes = np.log(np.minimum(counts, SIZE_CAP * counts.mean()) + SIZE_FLOOR)
         weight, prior = trust * WEIGHT * evenness, trust * SIZE_WEIGHT * (1 - evenness) * sizes
-        head = Head(weight * weights, weight * bias + prior, head.taught).with_proportions(proportions)
+        head = Head(weight * weights, weight * bias + prior, head.taught, head.twins).with_proportions(proportions)
     if proportions is not None:
         head = _balanced(head, images, logits, proportions)
     return head._replace(temperature=1 + trust)  # having learnt from its own answers, it is too sure of them

@@ -1,13 +1,18 @@
 """`zero_shot`: a class is a mixture of its prompts, so each image is judged by the prompts that suit it."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from coldshot.methods.arrays import Floats, Indices, log_sum, unit
+from coldshot.methods.arrays import Floats, Indices, ensemble, log_sum, unit
+from coldshot.methods.recommended.evidence import Evidence
+from coldshot.methods.recommended.head import Head, Seen
+from coldshot.methods.ties import first_twins, level
 
-ADVICE_WEIGHT = 0.5
-SHORTLIST = 16
+ADVICE_WEIGHT = 0.5  # of the descriptions' logit, and of the hint's, beside the prompts'
+SHORTLIST = 16  # classes that get the whole mixture, which keeps 1,000 classes quick
+AT_ONCE = 8192  # images, to bound the memory
 
 
 class Mixture(NamedTuple):
@@ -43,4 +48,40 @@ class Mixture(NamedTuple):
         rows = np.arange(len(listed)) // count
         logits[rows, listed] += self.share * gains - least[rows]
         logits += least[:, None]
-        return logits
+        return level(logits, first_twins(self.classes), np.inf)  # one twin may have missed the shortlist
+
+
+class Texts(NamedTuple):
+    """The text side, which every recommended method shares."""
+
+    mixture: Mixture
+    listed: Floats  # (K, d): the ensemble of the templates, times the logit scale
+    background: Floats  # (B, d): the same for the background classes
+
+    @classmethod
+    def of(cls, vectors: Floats, members: Mapping[str, Indices], described: Sequence[Floats], scale: float) -> Self:
+        """`members` holds each group of prompts, as rows (T, K) of `vectors`. `described` may hold class vectors."""
+        prompts = np.concatenate([members[group] for group in ("templates", "contexts") if group in members])
+        hint = [vectors[rows] for rows in members.get("domain", ())]
+        listed = scale * ensemble(vectors, members["templates"])
+        background = scale * ensemble(vectors, members["background"]) if "background" in members else listed[:0]
+        return cls(Mixture.of(vectors, prompts, [*described, *hint], scale), listed, background)
+
+    def see(self, vectors: Floats, features: Floats | None = None) -> Seen:
+        """From image vectors (n, d). Without `features` (n, f), those are the unit vectors."""
+        images = unit(vectors)
+        parts = [self.mixture.logits(images[at : at + AT_ONCE]) for at in range(0, len(images), AT_ONCE)]
+        return Seen(images if features is None else features, parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+    def background_lead(self, vectors: Floats) -> tuple[Floats, Indices]:
+        """By how much the best background class beats the best listed one, and which it is, or -1 if it does not."""
+        if not len(self.background):
+            return np.full(len(vectors), -np.inf, np.float32), np.full(len(vectors), -1)
+        images = unit(vectors)
+        scores = level(images @ self.background.T, first_twins(self.background))
+        lead = scores.max(axis=1) - (images @ self.listed.T).max(axis=1)
+        return lead, np.where(lead > 0, scores.argmax(axis=1), -1)
+
+
+def fit(evidence: Evidence) -> Head:
+    return Head.neutral(evidence.classes).with_proportions(evidence.proportions)

@@ -11,9 +11,10 @@ from coldshot.methods.vdt.residual import residual_mlp
 
 Weights = dict[str, Tensor]
 
-REDUCTION = 4
+# As in the authors' code.
+REDUCTION = 4  # the hidden width is the vectors' width over this
 ATTENTION_DROPOUT, OUTPUT_DROPOUT = 0.1, 0.5
-VALUE_GAIN = 0.67
+VALUE_GAIN = 0.67  # of Xavier's initialisation, for the values and the output
 
 
 class Adapter(Protocol):

@@ -9,12 +9,12 @@ from torch.nn import functional
 
 from coldshot.methods.vdt.adapters import Adapter, Weights, adapt_images
 
-BATCH_IMAGES = 256
-LEAST_EPOCHS = 10
+BATCH_IMAGES = 256  # the authors take one image a step, which is slow
+LEAST_EPOCHS = 10  # the authors' number
 # A step costs time for each class in it. Past this many it takes some at random, each with its nearest rivals.
 BATCH_CLASSES, RIVALS = 64, 8
-WEIGHT_DECAY = 5e-4
-HOLD_OUT_EVERY = 4
+WEIGHT_DECAY = 5e-4  # the authors'
+HOLD_OUT_EVERY = 4  # one shot in so many judges the betas
 
 
 class Shots(NamedTuple):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from coldshot.console import say
 from coldshot.errors import DamagedOutputError
-from coldshot.project.layout import UNDECODABLE
 from coldshot.store.block import Shelf
 from coldshot.store.dvc.cache import Cached, earlier_outputs
+from coldshot.store.outputs.names import UNDECODABLE
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import INDEX, SHARD_ROWS, VectorStore
 from coldshot.store.pool.pool import Pool
@@ -23,7 +23,7 @@ def refill(pool: Pool, output: Path, model_name: str, shelf: Shelf, wanted: Coll
             continue
         with _naming_damage(cached):
             store = VectorStore(cached.output, cached.files)
-            keys, is_last = store.keys(), number == 0 and cached.output == output.resolve()
+            keys, is_last = store.keys(), number == 0 and cached.output.resolve() == output.resolve()
             missing = left.intersection(keys) | (pool.lacking(store.shelf, keys) if is_last else set())
             with pool.writer(store.shelf, model_name if store.shelf == shelf else None) as add:
                 for start in range(0, len(keys), SHARD_ROWS):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from coldshot.errors import ColdshotError, DamagedOutputError
+from coldshot.errors import DamagedOutputError, require
 from coldshot.hashing import hash_bytes
 from coldshot.store.outputs.versions import check_version
 
@@ -46,14 +46,9 @@ def _swap(data: bytes, old: bytes, new: bytes) -> bytes:
     return new.join(data.rsplit(old, 1))
 
 
-def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:
+def read_parquet(source: Any) -> pa.Table:
     """On this thread alone. Arrow's threads release a Python object late, which aborts a process that is ending."""
-    return pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True).read(columns, use_threads=False)
-
-
-def require(output: Path) -> None:
-    if not output.exists():
-        raise ColdshotError(f"{output} is missing. Run `dvc repro` to make it, or `dvc pull` to fetch it.")
+    return pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True).read(use_threads=False)
 
 
 def as_lists(matrix: NDArray[Any]) -> pa.Array:

@@ -12,10 +12,11 @@ from zarr.codecs import Crc32cCodec, ZstdCodec
 from zarr.core.buffer import Buffer, default_buffer_prototype
 from zarr.storage import MemoryStore
 
-from coldshot.errors import ColdshotError, DamagedOutputError
+from coldshot.errors import ColdshotError, DamagedOutputError, require
 from coldshot.hashing import hash_file, hash_json
 from coldshot.store.block import Block, Logits, Shelf
-from coldshot.store.outputs.tables import read_table, require, write_table
+from coldshot.store.images import Images
+from coldshot.store.outputs.tables import read_table, write_table
 from coldshot.store.outputs.versions import check_version
 
 STORE_VERSION = 1
@@ -92,6 +93,11 @@ class VectorStore:
 
     def keys(self, start: int = 0, stop: int | None = None) -> list[bytes]:
         return [bytes.fromhex(key) for key in self.index["key"][start:stop].to_pylist()]
+
+    def images(self) -> Images:
+        """Of a store of image vectors."""
+        views = self.index["view"].unique().to_pylist()
+        return Images(self.index["sha256"][: len(self.index) // len(views)].to_pylist(), views, self.read)
 
     def require_same_model(self, other: "VectorStore") -> None:
         if self.shelf.model != other.shelf.model:

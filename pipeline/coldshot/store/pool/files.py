@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from fsspec.core import url_to_fs
@@ -68,10 +68,6 @@ class PoolFiles:
 
         with self._failing("read"), ThreadPoolExecutor(READING_THREADS) as threads:
             return {path: data for path, data in zip(spans, threads.map(read, spans), strict=True) if data is not None}
-
-    def open(self, path: str) -> IO[bytes]:
-        file: IO[bytes] = self._fs.open(self._path(path), "rb", cache_type="none")
-        return file
 
     def put(self, path: str, data: bytes) -> None:
         """The file appears whole, or not at all."""

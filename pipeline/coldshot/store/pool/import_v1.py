@@ -1,40 +1,49 @@
-"""Segments of the pool's first format, which are read and never written: Parquet files named for their checksum."""
+"""Moving vectors out of the pool's first format: Parquet files named for their checksum. Each is moved once."""
 
 import json
 import re
-from typing import IO, NamedTuple, Self
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
+from coldshot.console import say
+from coldshot.errors import ColdshotError
 from coldshot.hashing import hash_bytes
-from coldshot.store.block import Block, Logits
+from coldshot.store.block import Block, Logits, Shelf
 from coldshot.store.outputs.tables import read_parquet
-from coldshot.store.pool.segment import Tags, tags_of
+from coldshot.store.pool.pool import Pool
 
-NAME = re.compile(r"[0-9a-f]{16}-(?P<checksum>[0-9a-f]{64})\.parquet")
+SEGMENT = re.compile(r"v1/([^/]+)/([^/]+)/([^/]+)/[0-9a-f]{16}-(?P<checksum>[0-9a-f]{64})\.parquet")
 
 
-class SegmentV1(NamedTuple):
-    path: str
-    size: int
-    checksum: str
+def import_v1(pool: Pool, paths: Iterable[str]) -> Iterator[Block]:
+    """Move the old segments among these files, and yield the vectors of each. A read-only pool yields them too."""
+    if old := [match for path in paths if (match := SEGMENT.fullmatch(path))]:
+        say(f"Moving {len(old):,} files of the pool {pool.files.name} to its present format.")
+    for match in old:
+        if (data := pool.files.fetch([match[0]]).get(match[0])) is None:  # someone else has moved it
+            continue
+        if not (block := _unpack(data) if hash_bytes(data) == match["checksum"] else None):
+            pool.damaged.append(match[0])
+            say(f"The segment {match[0]} in the pool is damaged. Its vectors will be encoded again.")
+        with suppress(ColdshotError):
+            if block:
+                pool.publish(Shelf(*match.groups()[:3]), block)
+            pool.files.remove(match[0])
+        if block:
+            yield block
 
-    @classmethod
-    def named(cls, path: str, size: int) -> Self | None:
-        name = NAME.fullmatch(path.rpartition("/")[2])
-        return cls(path, size, name["checksum"]) if name else None
 
-    def peek(self, file: IO[bytes]) -> Tags:
-        """Unchecked, since the one checksum covers the vectors too."""
-        return tags_of(read_parquet(file, ["key"])["key"].to_pylist())
+def old_segments(pool: Pool, shelf: Shelf) -> Iterable[str]:
+    return pool.files.listing("/".join(["v1", *shelf]))
 
-    def unpack(self, data: bytes) -> tuple[Block | None, bool]:
-        if hash_bytes(data) != self.checksum:
-            return None, False
-        table = read_parquet(pa.BufferReader(data))
-        column = table["vector"].combine_chunks()
-        width = column.type.byte_width // 4
-        vectors = np.frombuffer(column.buffers()[1], "<f4", count=len(column) * width).reshape(-1, width)
-        logits = Logits(**json.loads(table.schema.metadata[b"coldshot"])["logits"])
-        return Block(table["key"].to_pylist(), vectors, table["cut"].to_numpy(), logits), True
+
+def _unpack(data: bytes) -> Block:
+    table = read_parquet(pa.BufferReader(data))
+    column = table["vector"].combine_chunks()
+    width = column.type.byte_width // 4
+    vectors = np.frombuffer(column.buffers()[1], "<f4", count=len(column) * width).reshape(-1, width)
+    logits = Logits(**json.loads(table.schema.metadata[b"coldshot"])["logits"])
+    return Block(table["key"].to_pylist(), vectors, table["cut"].to_numpy(), logits)

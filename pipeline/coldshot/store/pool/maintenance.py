@@ -14,7 +14,8 @@ from coldshot.errors import ColdshotError, some
 from coldshot.store.block import Block, Shelf
 from coldshot.store.pool import replies
 from coldshot.store.pool.files import DRAFT
-from coldshot.store.pool.pool import FORMATS, MODEL_NAME, AnySegment, Pool, is_small
+from coldshot.store.pool.import_v1 import import_v1
+from coldshot.store.pool.pool import FOLDER, MODEL_NAME, Pool, is_small
 from coldshot.store.pool.segment import POOL_VERSION, Segment, Tags, is_in, tags_of
 
 ABANDONED_AFTER_SECONDS = 3600
@@ -37,15 +38,17 @@ class Contents:
 
     def __init__(self, pool: Pool) -> None:
         self._pool, self._listing, self.location = pool, pool.files.everything(), pool.files.name
-        self.shelves: dict[Shelf, list[AnySegment]] = defaultdict(list)
+        if sum(1 for _ in import_v1(pool, self._listing)):
+            self._listing = pool.files.everything()
+        self.shelves: dict[Shelf, list[Segment]] = defaultdict(list)
         self.replies: dict[str, int] = {}
         self._name_files: dict[str, str] = {}
         newer = set()
         for path, size in self._listing.items():
             version, *inside = path.split("/")
-            if version not in FORMATS:
+            if version not in (FOLDER, "v1"):
                 newer |= {int(version[1:])} if inside and re.fullmatch(r"v[1-9]\d*", version) else set()
-            elif len(inside) == 4 and (segment := FORMATS[version].named(path, size)):
+            elif len(inside) == 4 and (segment := Segment.named(path, size)):
                 self.shelves[Shelf(*inside[:3])].append(segment)
             elif path.startswith(replies.FOLDER) and replies.NAME.search(path):
                 self.replies[path] = size
@@ -58,7 +61,7 @@ class Contents:
             )
 
     @property
-    def segments(self) -> list[AnySegment]:
+    def segments(self) -> list[Segment]:
         return [segment for segments in self.shelves.values() for segment in segments]
 
     def names(self) -> dict[str, str]:
@@ -70,9 +73,7 @@ class Contents:
     def holdings(self) -> Iterator[Holding]:
         names = self.names()
         for shelf, segments in sorted(self.shelves.items(), key=lambda item: (names[item[0].model], item[0])):
-            old = self._pool.tags([one for one in segments if not isinstance(one, Segment)])
-            count = sum(one.rows for one in segments if isinstance(one, Segment))
-            count += sum(len(tags) for _, tags in old if tags is not None)
+            count = sum(one.rows for one in segments)
             yield Holding(names[shelf.model], shelf, count, len(segments), sum(one.size for one in segments))
 
     def verify(self) -> list[str]:
@@ -86,7 +87,7 @@ class Contents:
         return self._pool.damaged
 
     def compact(self) -> None:
-        """Join small segments, drop second copies, update old formats, and clear what crashes left."""
+        """Join small segments, drop second copies, and clear what crashes left."""
         for path in filter(LEFTOVER.fullmatch, self._listing):
             if time.time() - (self._pool.files.modified(path) or 0) > ABANDONED_AFTER_SECONDS:
                 self._pool.files.remove(path)
@@ -114,15 +115,13 @@ class Contents:
             self._pool.files.remove(self._name_files[model])
 
 
-def _compact(pool: Pool, shelf: Shelf, segments: Sequence[AnySegment]) -> None:
+def _compact(pool: Pool, shelf: Shelf, segments: Sequence[Segment]) -> None:
     tags = dict(pool.tags(segments))
     every = np.concatenate([tags_of([]), *(own for own in tags.values() if own is not None)])
     every.sort()
     repeated: Tags = np.unique(every[1:][every[1:] == every[:-1]])
     # Every holder of a copy is rewritten. If one were trusted to stay, two compactions could each trust the other's.
-    faulty = {
-        one for one, own in tags.items() if own is None or not isinstance(one, Segment) or is_in(own, repeated).any()
-    }
+    faulty = {one for one, own in tags.items() if own is None or is_in(own, repeated).any()}
     chosen = [one for one in segments if one in faulty or is_small(one)]
     kept: set[bytes] = set()
 

@@ -16,7 +16,6 @@ from coldshot.console import say
 from coldshot.errors import ColdshotError
 from coldshot.store.block import Block, Shelf
 from coldshot.store.pool.files import PoolFiles, Spans
-from coldshot.store.pool.import_v1 import SegmentV1
 from coldshot.store.pool.segment import POOL_VERSION, Segment, Tags, is_in, pack, tags_of
 
 PUBLISH_EVERY_SECONDS = 5.0
@@ -25,10 +24,8 @@ MERGE_AT_SEGMENTS = 16
 HEADS_AT_ONCE = 64
 BYTES_AT_ONCE = 64 * 2**20
 MOST_LISTINGS = 8  # or busy writers could keep a reader listing for ever
+FOLDER = f"v{POOL_VERSION}"
 MODEL_NAME = "name.txt"
-
-AnySegment = Segment | SegmentV1
-FORMATS: dict[str, type[AnySegment]] = {f"v{POOL_VERSION}": Segment, "v1": SegmentV1}
 
 
 class Pool:
@@ -39,7 +36,7 @@ class Pool:
 
     def read(self, shelf: Shelf, keys: Iterable[bytes]) -> Iterator[Block]:
         """The wanted rows that the pool has, each once, and checked."""
-        wanted, seen = set(keys), set[AnySegment]()
+        wanted, seen = set(keys), set[Segment]()
         # A listing that races with a merge can miss both the old segments and the new one.
         for _ in range(MOST_LISTINGS):
             if not wanted or not (unseen := [one for one in self.segments(shelf) if one not in seen]):
@@ -68,9 +65,9 @@ class Pool:
             nonlocal held, count, published
             blocks, pending[:], held = pending[:], [], 0
             if blocks:
-                self._publish(shelf, Block.join(blocks))
+                self.publish(shelf, Block.join(blocks))
                 if model_name and not count:
-                    self.files.put(f"v{POOL_VERSION}/{shelf.model}/{MODEL_NAME}", model_name.encode(errors="replace"))
+                    self.files.put(f"{FOLDER}/{shelf.model}/{MODEL_NAME}", model_name.encode(errors="replace"))
                 count += 1
             published = time.monotonic()
 
@@ -90,23 +87,19 @@ class Pool:
         if count:
             self._merge_small(shelf)
 
-    def segments(self, shelf: Shelf) -> list[AnySegment]:
-        return [
-            segment
-            for version, kind in FORMATS.items()
-            for path, size in self.files.listing("/".join([version, *shelf])).items()
-            if (segment := kind.named(path, size))
-        ]
+    def segments(self, shelf: Shelf) -> list[Segment]:
+        listing = self.files.listing("/".join([FOLDER, *shelf]))
+        return [segment for path, size in listing.items() if (segment := Segment.named(path, size))]
 
-    def tags(self, segments: Sequence[AnySegment]) -> Iterator[tuple[AnySegment, Tags | None]]:
+    def tags(self, segments: Sequence[Segment]) -> Iterator[tuple[Segment, Tags | None]]:
         """The start of each key in each segment, or None if it is damaged or gone: loading it tells which."""
         for start in range(0, len(segments), HEADS_AT_ONCE):
             some = segments[start : start + HEADS_AT_ONCE]
-            heads = self.files.fetch_spans({s.path: [(0, s.head_bytes)] for s in some if type(s) is Segment and s.size})
+            heads = self.files.fetch_spans({s.path: [(0, s.head_bytes)] for s in some if s.size})
             for one in some:
-                yield one, one.tags(heads.get(one.path, b"")) if isinstance(one, Segment) else self._peek(one)
+                yield one, one.tags(heads.get(one.path, b""))
 
-    def load(self, shelf: Shelf, segment: AnySegment) -> Block | None:
+    def load(self, shelf: Shelf, segment: Segment) -> Block | None:
         """All its sound rows, if it is still there. A damaged one is named, and replaced by a segment of those."""
         if (data := self.files.fetch([segment.path]).get(segment.path)) is None:
             return None
@@ -119,20 +112,18 @@ class Pool:
             )
             with suppress(ColdshotError):  # a pool that is read-only or full still serves
                 if block:
-                    self._publish(shelf, block)
+                    self.publish(shelf, block)
                 self.files.remove(segment.path)
         return block
 
-    def rewrite(
-        self, shelf: Shelf, segments: Iterable[AnySegment], keep: Callable[[Block], Block] | None = None
-    ) -> None:
+    def rewrite(self, shelf: Shelf, segments: Iterable[Segment], keep: Callable[[Block], Block] | None = None) -> None:
         """Move their rows to full segments. `keep` may drop a row only if it has kept that key before."""
         blocks: list[Block] = []
         sources: list[str] = []
 
         def flush() -> None:
             if blocks:
-                self._publish(shelf, Block.join(blocks))
+                self.publish(shelf, Block.join(blocks))
             for path in sources:
                 self.files.remove(path)
             blocks.clear()
@@ -147,14 +138,14 @@ class Pool:
                 flush()
         flush()
 
-    def _likely_rows(self, shelf: Shelf, segments: Sequence[AnySegment], among: Tags) -> Iterator[Block]:
+    def _likely_rows(self, shelf: Shelf, segments: Sequence[Segment], among: Tags) -> Iterator[Block]:
         """The rows whose tags are among the wanted ones, and some of their neighbours."""
         planned: dict[Segment, Spans] = {}
         size = 0
         for segment, tags in self.tags(segments):
             if tags is not None and not len(rows := np.flatnonzero(is_in(tags, among))):
                 continue
-            if tags is None or isinstance(segment, SegmentV1):
+            if tags is None:
                 yield from filter(None, [self.load(shelf, segment)])
                 continue
             planned[segment] = spans = list(segment.spans(rows, self.files.gap))
@@ -171,26 +162,21 @@ class Pool:
             if block := block if sound else self.load(shelf, segment):
                 yield block
 
-    def _peek(self, segment: SegmentV1) -> Tags | None:
-        with suppress(Exception), self.files.open(segment.path) as file:
-            return segment.peek(file)
-        return None
-
-    def _publish(self, shelf: Shelf, block: Block) -> None:
+    def publish(self, shelf: Shelf, block: Block) -> None:
         name, data = pack(block)
-        self.files.put("/".join([f"v{POOL_VERSION}", *shelf, name]), data)
+        self.files.put("/".join([FOLDER, *shelf, name]), data)
 
     def _merge_small(self, shelf: Shelf) -> None:
         """Keep the files few: a slow machine publishes a small segment every few seconds."""
         if not self._merges:
             return
         try:
-            small = [one for one in self.segments(shelf) if isinstance(one, Segment) and is_small(one)]
+            small = [one for one in self.segments(shelf) if is_small(one)]
             if len(small) >= MERGE_AT_SEGMENTS:
                 self.rewrite(shelf, small[: 4 * MERGE_AT_SEGMENTS])
         except ColdshotError:  # the vectors are safe. With no right to delete, each try would add a copy
             self._merges = False
 
 
-def is_small(segment: AnySegment) -> bool:
+def is_small(segment: Segment) -> bool:
     return segment.size < FULL_SEGMENT_BYTES

@@ -1,4 +1,4 @@
-"""The wordnet stage: each class's sense, its relatives, and a table that shows the choice."""
+"""Each class's sense, its relatives, and a table that shows the choice."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,0 +1,95 @@
+"""`coldshot suggest`: a table of images for the user to label, as shots or as an audit."""
+
+from itertools import count as numbers
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from coldshot.config.params import Params
+from coldshot.config.views import View
+from coldshot.dataset.thumbnails import read_thumbnails
+from coldshot.errors import ColdshotError
+from coldshot.hashing import hash_bytes
+from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.recommended.suggest import representatives
+from coldshot.methods.recommended.transductive import sample_size
+from coldshot.project.classifiers import classifier_outputs, stored_classifier
+from coldshot.project.fingerprints.sources import label_fingerprint, stored_before
+from coldshot.project.fresh import require_fresh
+from coldshot.project.layout import DatasetPaths
+from coldshot.project.outputs import Outputs
+from coldshot.report.html import write_page
+from coldshot.store.images import Images
+from coldshot.userfiles.label_files import AUDIT, SHOT, read_labels
+from coldshot.userfiles.spreadsheet import write_csv
+
+MOST = 5000
+CANDIDATES = 12_000
+AUDIT_SIZE = 300
+
+
+def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool, out: Path | None) -> Path:
+    """No image that a label file lists already is chosen again, be it filled in or not."""
+    if count and count > MOST:
+        raise ColdshotError(f"The most images to suggest at once is {MOST:,}.")
+    purpose, sources = AUDIT if audit else SHOT, params.datasets[paths.name].labels
+    out = out or next(file for n in numbers(1) if not (file := paths.label_files / f"{purpose}-{n}.csv").exists())
+    if out.exists():
+        raise ColdshotError(f"{out} exists, and may hold labels. Choose another name.")
+    # Label files that no run has read yet change nothing here: they are read below.
+    read = (paths.metrics, paths.manifest, paths.image_vectors, paths.thumbnails, *classifier_outputs(paths))
+    require_fresh(paths, params, *read, ignoring=[paths.labels_fingerprint])
+    outputs = Outputs(paths)
+    files = outputs.files.images
+    by_path = dict(zip(files["path"].to_pylist(), files["sha256"].to_pylist(), strict=True))
+    path_of = {
+        sha256: path for path, sha256 in zip(*files.select(["path", "sha256"]).to_pydict().values(), strict=True)
+    }
+    tables = [
+        rows
+        for found in label_fingerprint(stored_before(paths.labels_fingerprint), paths.name, sources).values()
+        for rows in found["labels"].values()
+    ]
+    tables += read_labels(paths.label_files).values() if sources and paths.label_files.is_dir() else ()
+    listed = {row["sha256"] or by_path.get(row["path"], ""): row["purpose"] for rows in tables for row in rows}
+    # The order depends on nothing that a classifier sees, and a second audit goes on where the first ended.
+    free = sorted(path_of.keys() - listed.keys(), key=lambda sha256: hash_bytes(f"{purpose} {sha256}".encode()))
+    if not free:
+        raise ColdshotError(f"Every image of {paths.name} is in a label file already.")
+
+    if audit:
+        chosen, guesses = free[: count or AUDIT_SIZE], {}  # a guess would sway the labeller
+    else:
+        count = count or min(2 * len(outputs.classes), MOST)
+        vectors = _unit_vectors(outputs.images, free[: min(CANDIDATES, max(count, sample_size(len(outputs.classes))))])
+        shots = [sha256 for sha256, own in listed.items() if own == SHOT and sha256 in path_of]
+        examples = (taught := outputs.shots(params.fewshot)).examples(taught.first_run(""))
+        known = [examples.plain if examples else vectors[:0], *[_unit_vectors(outputs.images, shots)] * bool(shots)]
+        saved = stored_classifier(paths, params, "few_shot" if examples else "zero_shot")
+        logits = saved.head.correct(*saved.setup.texts.see(vectors))
+        rows = representatives(vectors, np.concatenate(known), count, logits if examples else None)
+        best = logits[rows].argmax(axis=1)
+        chosen, guesses = [free[row] for row in rows], {"guess": outputs.classes["id"].take(best)}
+    names = [path_of[sha256] for sha256 in chosen]
+    blank = {"path": names, "label": [""] * len(names)}
+    pictures, sheet = read_thumbnails(paths.thumbnails), paths.results / f"to-label-{out.stem}.html"
+    write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen}))
+    write_page(sheet, "sheet.html", file=out.name, images=[(path_of[s], pictures.get(s)) for s in chosen])
+    is_read = any(out.resolve() == at or out.resolve().parent == at for at in _places(paths, sources))
+    print(f"Wrote {len(chosen)} images to {out}; {sheet} shows them.")
+    print(f"Fill in `label` with a class's id or name, or `none`{', from the top and with no gaps' * audit}.")
+    print(
+        "Then run `dvc repro`."
+        if is_read
+        else f"Then add the file to datasets.{paths.name}.labels, and run `dvc repro`."
+    )
+    return out
+
+
+def _places(paths: DatasetPaths, sources: list[str] | None) -> list[Path]:
+    return [Path(source).expanduser().resolve() for source in sources or [str(paths.label_files)]]
+
+
+def _unit_vectors(images: Images, hashes: list[str]) -> Floats:
+    return unit(images.take(View.RAW, images.rows(hashes))) if hashes else np.empty((0, 0), np.float32)

@@ -1,0 +1,65 @@
+"""Fitting and applying the recommended methods. The stages, the commands and Python all come here."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coldshot.classifier.scores import Scores, ScoreTable
+from coldshot.classifier.shots import Run, Shots
+from coldshot.config.views import View
+from coldshot.console import progress
+from coldshot.methods.arrays import Floats
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.evidence import Evidence
+from coldshot.methods.recommended.head import Head, Seen
+from coldshot.methods.recommended.posterior import blend, posterior
+from coldshot.methods.recommended.zero_shot import Texts
+from coldshot.methods.table import module_of, of_stage, row_of
+from coldshot.store.images import Images
+
+
+def fit(
+    method: str, texts: Texts, shots: Examples | None, images: Images | None, proportions: Floats | None = None
+) -> Head | None:
+    """A method's correction to `texts`, or None if it lacks the shots that it needs.
+
+    Only a method that learns from the unlabelled `images` looks at them.
+    """
+
+    def unlabelled(most: int) -> Seen:
+        assert images
+        return texts.see(images.take(View.RAW, images.shuffled[:most]))
+
+    evidence = Evidence(texts.mixture.classes, shots, texts.see, unlabelled, proportions)
+    head: Head | None = module_of(row_of(method)).fit(evidence)
+    return head
+
+
+def fit_all(texts: Texts, shots: Shots, images: Images, proportions: Floats | None) -> dict[str, Head]:
+    """Each recommended method that can be fitted."""
+    examples = shots.examples(shots.first_run(""))
+    heads = {method: fit(method, texts, examples, images, proportions) for method in of_stage("recommended")}
+    return {method: head for method, head in heads.items() if head}
+
+
+def apply(
+    texts: Texts,
+    heads: Mapping[str, Head],
+    images: Images,
+    runs: Mapping[Run, Head] | None = None,
+    is_new: NDArray[np.bool_] | None = None,
+) -> ScoreTable:
+    """Each method's scores, and the choices of any further `runs`. They share one pass over the images."""
+    table, count = ScoreTable(), len(texts.listed)
+    with progress("Classifying", len(images.hashes)) as advance:
+        for batch in zip(*(images.batches(view, count) for view in images.views), strict=True):
+            views, background = [texts.see(vectors) for vectors in batch], texts.background_lead(batch[0])
+            blended = [blend(views)] if any(head.blends for head in (*heads.values(), *(runs or {}).values())) else []
+            for method, head in heads.items():
+                table.add(method, Scores(*posterior(head, blended if head.blends else views, *background)))
+            for run, head in (runs or {}).items():
+                assert is_new is not None
+                table.add_choices(run, head.correct(*(blended if head.blends else views)[0]), is_new)
+            advance(len(batch[0]))
+    return table

@@ -1,0 +1,62 @@
+"""Storing the vectors of a dataset's images. Its source is opened only if the pool lacks one."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from coldshot.config.views import labelling_views, training_views
+from coldshot.console import say
+from coldshot.dataset.manifest import images_to_label
+from coldshot.dataset.shots import draw_shots, shot_candidates
+from coldshot.encoders.pooled import Embedded, PooledModel
+from coldshot.encoders.stores import store_images
+from coldshot.errors import ColdshotError, some
+from coldshot.sources.locating import locate
+from coldshot.sources.opening import open_source
+from coldshot.store.outputs.names import SHOTS_FILE
+from coldshot.store.outputs.tables import write_table
+
+
+def embed_images(model: PooledModel, manifest: pa.Table, source: str, more: Collection[str], output: Path) -> None:
+    """Each distinct image to label, in its plain view and in `more`."""
+    paths, views = images_to_label(manifest), labelling_views(more)
+    done = _embed(model, paths, views, source)
+    if 2 * len(done.skipped) > len(paths):
+        raise ColdshotError(f"Most of the images in {source} do not decode: {_reasons(paths, done)}.")
+    store_images(model, [sha256 for sha256 in paths if sha256 not in done.skipped], views, done, output)
+
+
+def embed_shots(
+    model: PooledModel, manifest: pa.Table, source: str, count: int, seeds: Sequence[int], crops: int, output: Path
+) -> None:
+    """Draw `count` shots of each class for each seed, and store their views. Without any, only a table."""
+    (labels, paths), views = shot_candidates(manifest), training_views(crops)
+    if count and (most := max(Counter(labels.values()).values(), default=0)) > count:
+        say(f"A class has {most} training images, and at most {count} are used. Raise `fewshot.shots` to use more.")
+    bad: dict[str, str] = {}
+    encoded = 0
+    while len(shots := draw_shots(labels, bad, count, seeds)):
+        drawn = {sha256: paths[sha256] for sha256 in sorted(set(shots["sha256"].to_pylist()))}
+        done = _embed(model, drawn, views, source)
+        encoded += done.encoded
+        if not done.skipped:
+            store_images(model, list(drawn), views, done._replace(encoded=encoded, skipped=bad), output)
+            break
+        bad |= done.skipped  # the next in line take their places
+    else:
+        if bad:
+            raise ColdshotError(f"None of the training images in {source} decodes.")
+    write_table(output / SHOTS_FILE, shots)
+
+
+def _embed(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: str) -> Embedded:
+    done = model.images(paths, views, lambda wanted: open_source(locate(source)).read(wanted))
+    if done.skipped:
+        say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
+    return done
+
+
+def _reasons(paths: Mapping[str, str], done: Embedded) -> str:
+    return some(f"{paths[sha256]}: {reason}" for sha256, reason in done.skipped.items())

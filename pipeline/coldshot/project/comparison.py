@@ -1,0 +1,62 @@
+"""The methods side by side, for the terminal."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from coldshot.evaluation.side_by_side import own_methods, side_by_side
+from coldshot.methods.table import METHODS, method_groups
+from coldshot.project.layout import SUMMARY
+
+
+def print_comparison(metrics: dict[str, Any]) -> None:
+    if metrics["methods"]:
+        left_out = defaultdict(list)
+        for method in (method for method in METHODS if method.name not in metrics["methods"]):
+            left_out[method.needs].append(method.name)
+        needs = [f"{', '.join(names)}: for lack of {what}" for what, names in left_out.items()]
+        _print(
+            _methods(metrics), _scores(metrics), *["\n  ".join(["Left out, unless turned off:", *needs])] * bool(needs)
+        )
+
+
+def print_side_by_side(metrics: Mapping[str, Any]) -> None:
+    """`metrics` holds those of each dataset."""
+    if len(metrics) > 1 and (rows := side_by_side(metrics, "top1")):
+        table = Table("top-1", *metrics, "mean", box=box.SIMPLE_HEAD, caption=str(SUMMARY), pad_edge=False)
+        for method in chain.from_iterable(method_groups(rows, own_methods(metrics)).values()):
+            table.add_row(method, *(_show(figure, 1) for figure in rows[method]))
+        _print(table)
+
+
+def _print(*parts: object) -> None:
+    Console(markup=False, highlight=False, emoji=False).print(*parts)
+
+
+def _methods(metrics: dict[str, Any]) -> Table:
+    flagged = metrics["flagged"]["any"]["images"]
+    caption = f"In percent. flagged: top-1 on the {flagged} flagged images. H: base-to-new."
+    headings = ("method", "top-1 (95% interval)", "top-5", "flagged", "H")
+    table = Table(*headings, box=box.SIMPLE_HEAD, caption=caption, pad_edge=False)
+    for title, methods in method_groups(metrics["methods"], metrics.get("own_methods", ())).items():
+        table.add_row(f"{title}:", style="dim")
+        for method, figures in ((method, metrics["methods"][method]) for method in methods):
+            top1 = "{top1:.1f} ({top1_low:.1f}-{top1_high:.1f})".format(**figures) if "top1" in figures else "-"
+            table.add_row(f"  {method}", top1, *(_show(figures.get(key), 1) for key in ("top5", "top1_flagged", "h")))
+    return table
+
+
+def _scores(metrics: dict[str, Any]) -> Table:
+    table = Table("confidence score", "AUROC", "AURC", box=box.SIMPLE_HEAD, pad_edge=False)
+    for score, figures in metrics["confidence"].items():
+        table.add_row(score, _show(figures["auroc"], 3), _show(figures["aurc"], 3))
+    return table
+
+
+def _show(figure: float | None, digits: int) -> str:
+    return "-" if figure is None else f"{figure:.{digits}f}"

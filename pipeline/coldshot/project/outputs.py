@@ -1,0 +1,84 @@
+"""A dataset's stored outputs, in the shapes that the methods take. Each is read when it is first wanted."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from coldshot.classifier.given import Given
+from coldshot.classifier.prompts import Prompts, Sentences, TextVectors
+from coldshot.classifier.shots import DrawnShots, Shots
+from coldshot.dataset.base_to_new import new_classes
+from coldshot.dataset.files import Files, sort_files
+from coldshot.dataset.label_use import UNLISTED
+from coldshot.files import read_json
+from coldshot.project.layout import DatasetPaths
+from coldshot.store.images import Images
+from coldshot.store.outputs.tables import read_table
+from coldshot.store.outputs.vectors import VectorStore
+
+if TYPE_CHECKING:
+    from coldshot.config.params import FewshotParams
+
+
+class Outputs:
+    def __init__(self, paths: DatasetPaths, ensemble: str = "unit_mean") -> None:
+        """`ensemble` is `prompts.ensemble`."""
+        self.paths, self._ensemble = paths, ensemble
+        self._first: VectorStore | None = None
+
+    def store(self, path: Path) -> VectorStore:
+        """All that are opened must be of one model."""
+        store = VectorStore(path)
+        self._first = self._first or store
+        store.require_same_model(self._first)
+        return store
+
+    def texts(self, path: Path) -> TextVectors:
+        store = self.store(path)
+        return TextVectors(store.index["text"].to_pylist(), store.read(), store.logits.scale)
+
+    @cached_property
+    def classes(self) -> pa.Table:
+        return read_table(self.paths.classes)
+
+    @cached_property
+    def is_new(self) -> NDArray[np.bool_]:
+        """Which classes are the new ones of the base-to-new setting."""
+        return new_classes(self.classes, read_json(self.paths.halves_fingerprint).get("new_classes"))
+
+    @cached_property
+    def files(self) -> Files:
+        return sort_files(read_table(self.paths.manifest), read_table(self.paths.undecodable))
+
+    @cached_property
+    def images(self) -> Images:
+        return self.store(self.paths.image_vectors).images()
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return Prompts(read_table(self.paths.prompts), self.texts(self.paths.prompt_vectors), self._ensemble)
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        return Sentences(read_table(self.paths.sentences), self.texts(self.paths.sentence_vectors), self.prompts)
+
+    @cached_property
+    def drawn_shots(self) -> DrawnShots | None:
+        """Those of the train split, if there is one."""
+        if not len(drawn := read_table(self.paths.shots)):
+            return None
+        return DrawnShots(self.store(self.paths.shot_vectors).images(), drawn, self.classes["id"].to_pylist())
+
+    @cached_property
+    def given(self) -> Given:
+        return Given.of(read_table(self.paths.given), self.images)
+
+    def shots(self, params: "FewshotParams") -> Shots:
+        """Those in label files are among the images to label, whose vectors are stored, so they need no model."""
+        rows = self.images.shuffled[(self.given.taught & (self.given.labels != UNLISTED))[self.images.shuffled]]
+        given = (self.images.every_view(rows), self.given.labels[rows]) if len(rows) else None
+        return Shots(params, self.is_new, self.drawn_shots if params.shots else None, given)

@@ -1,1 +1,0 @@
-"""Bringing a project's copy of the pipeline up to the installed release."""
