@@ -1,11 +1,10 @@
-"""The time to train CLIP-A-self at ImageNet's size, on made-up vectors, with the settings of params.yaml."""
+"""The time to train CLIP-A-self at ImageNet's size, on made-up vectors, with the default params."""
 
 import time
-from pathlib import Path
 
 import torch
 
-from coldshot.config.params import load_params
+from coldshot.config.params import default_params
 from coldshot.methods.vdt.adapters import ClipASelf
 from coldshot.methods.vdt.training import Recipe, Shots, class_vectors, fit
 
@@ -13,7 +12,7 @@ CLASSES, SHOTS, SENTENCES, WIDTH = 500, 16, 17, 768
 
 
 def main() -> None:
-    params = load_params(Path(__file__).parents[1] / "params.yaml").fewshot
+    params = default_params().fewshot
     torch.set_num_threads(1)  # as each run has in the pipeline
     torch.manual_seed(0)
     centres, twist = torch.randn(CLASSES, WIDTH), torch.randn(WIDTH, WIDTH) / WIDTH**0.5

@@ -20,7 +20,7 @@ from coldshot.encoders.fast import probes
 EMBED = """
 import pathlib, sys
 from coldshot.hashing import hash_file
-from coldshot.steps.embedding import Checkpoint, stage_model
+from coldshot.encoders.stores import Checkpoint, stage_model
 work = pathlib.Path(sys.argv[1])
 files = {hash_file(file): file for file in sorted(work.glob("*.jpg"))[: int(sys.argv[2])]}
 model = stage_model(Checkpoint.resolve(str(work / "model")), "fast", work / "store")

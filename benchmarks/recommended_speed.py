@@ -6,11 +6,11 @@ import time
 
 import numpy as np
 
+from coldshot.classifier.recommended import apply, fit
 from coldshot.methods.arrays import Floats
-from coldshot.methods.recommended.few_shot import Examples
-from coldshot.methods.recommended.posterior import judge
-from coldshot.methods.recommended.texts import AT_ONCE, Texts
-from coldshot.methods.recommended.transductive import fit_transductive, sample_size
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.zero_shot import Texts
+from coldshot.store.images import ROWS_AT_ONCE, Images
 
 CLASSES, TEMPLATES, WIDTH, SHOTS = 1000, 88, 768, 16
 
@@ -28,18 +28,16 @@ def main() -> None:
         return vectors
 
     members = {"templates": np.arange(CLASSES * TEMPLATES).reshape(TEMPLATES, CLASSES)}
-    texts, batch = Texts.of(near_centres(CLASSES * TEMPLATES), members, [], 100), near_centres(AT_ONCE)
+    texts, batch = Texts.of(near_centres(CLASSES * TEMPLATES), members, [], 100), near_centres(ROWS_AT_ONCE)
+    # Every shard has the same vectors, so that the memory shown is the method's own.
+    images = Images([*map(str, range(arguments.images))], ["raw", "flipped"], lambda start, stop: batch[: stop - start])
     for method in arguments.methods:
-        start = time.perf_counter()
+        start, shots = time.perf_counter(), None
         if method == "few_shot":
             views = np.stack([near_centres(SHOTS * CLASSES) for _ in range(3)], axis=1)
-            head = texts.head([Examples.of(views, np.arange(len(views)) % CLASSES)])
-        else:
-            sample = near_centres(min(arguments.images, sample_size(CLASSES)))
-            head = fit_transductive(*texts.see(sample), texts.mixture.classes)
-        for done in range(0, arguments.images, AT_ONCE):
-            seen = [texts.see(batch[: arguments.images - done]) for _ in ("raw", "flipped")]
-            judge(head, seen, *texts.background_lead(seen[0].images), 5)
+            shots = Examples.of(views, np.arange(len(views)) % CLASSES)
+        if head := fit(method, texts, shots, images):
+            apply(texts, {method: head}, images)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(f"{method}, {arguments.images:,} images: {time.perf_counter() - start:.0f} s; {peak:.1f} GB so far")
 

@@ -85,6 +85,7 @@ def main() -> None:
             "model",
         ]
         subprocess.run(["coldshot", "init", project, *flags], cwd=work, check=True, stdout=subprocess.DEVNULL)
+        edit(project, "templates: auto", "templates: general")
         edit(project, "adapters: [clip_a_self, clip_adapter]", "adapters: []")  # adapter_speed.py times those
         repro(project, "empty pool")
         print(f"the report: {(project / 'results/main/report.html').stat().st_size / 1e6:.1f} MB")

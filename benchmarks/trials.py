@@ -2,32 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from coldshot.api.project import Project
-from coldshot.classifier.adapters.files import ALL, Run
-from coldshot.classifier.decisions import Answer
+from coldshot.classifier.decisions import Decisions, calibrate, log_odds
+from coldshot.classifier.recommended import fit
+from coldshot.classifier.scores import Scores
+from coldshot.classifier.shots import ALL, Run
 from coldshot.config.params import load_params
 from coldshot.config.views import View
-from coldshot.evaluation.calibration import calibration_error, kept_promises
+from coldshot.evaluation.calibration import calibration_error, calibration_figures
 from coldshot.evaluation.selective import Selection
 from coldshot.methods.arrays import Floats, Indices
-from coldshot.methods.baselines import gda as baselines
 from coldshot.methods.baselines.stata import stata
-from coldshot.methods.recommended.few_shot import Examples
-from coldshot.methods.recommended.head import Head
-from coldshot.methods.recommended.posterior import Seen, blend, judge
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.head import Head, Seen
+from coldshot.methods.recommended.posterior import blend, posterior
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.texts import Texts
 from coldshot.methods.recommended.transductive import fit_transductive
-from coldshot.methods.vdt.descriptions import sentence_ensemble
+from coldshot.methods.recommended.zero_shot import Texts
+from coldshot.methods.table import WITH_SHOTS, module_of, of_stage
+from coldshot.methods.task import Task
+from coldshot.project.classifiers import fit_project
 from coldshot.project.layout import PARAMS, DatasetPaths
-from coldshot.steps.described import open_sentences
-from coldshot.steps.stored import open_prompts
-from coldshot.steps.teaching import Lessons
+from coldshot.project.outputs import Outputs
 
 SHOTS, SEEDS = (1, 2, 4, 8, 16), range(10)
 Figures = Iterator[tuple[str, float | None]]
@@ -36,12 +38,12 @@ Figures = Iterator[tuple[str, float | None]]
 class Trials:
     def __init__(self, project: Path) -> None:
         paths = DatasetPaths("main", project)
-        self.lessons = lessons = Lessons(paths, load_params(project / PARAMS).fewshot)
-        self.texts, self.count, self.scale = lessons.texts, len(lessons.classes), float(lessons.images.scale)
-        self.prompts = open_prompts(paths)
-        sentences = open_sentences(paths, self.prompts)
-        self.described = sentence_ensemble(sentences.vectors, sentences.members["file"], self.texts.mixture.classes)
-        dataset, ids = Project(project).dataset(), lessons.classes["id"].to_pylist()
+        outputs = Outputs(paths)
+        self.drawn, self.prompts = outputs.shots(load_params(project / PARAMS).fewshot), outputs.prompts
+        setup, self.heads = fit_project(outputs, self.drawn)
+        self.texts, self.count, self.scale = setup.texts, len(setup.ids), float(self.prompts.scale)
+        self.described = outputs.sentences.class_vectors("file")
+        dataset, ids = Project(project).dataset(), setup.ids
         self.views = [self.texts.see(dataset.images(view).array) for view in (View.RAW, View.FLIPPED)]
         self.images, self.logits = self.views[0]
         self.labels = np.array([ids.index(label) for label in dataset.images().index["label"].to_pylist()])
@@ -49,11 +51,11 @@ class Trials:
         self.draws = 20 if self.count < 100 else 4
 
     def shots(self, count: int, seed: int) -> list[Examples]:
-        return self.lessons.examples(Run("", ALL, count, seed))
+        return [examples] if (examples := self.drawn.examples(Run("", ALL, count, seed))) else []
 
     def taught(self, head: Head, rows: Any = slice(None)) -> Floats:
         """The logits of a head that had shots."""
-        return head.correct(*blend([Seen(view.images[rows], view.logits[rows]) for view in self.views]))
+        return head.correct(*blend([Seen(view.features[rows], view.logits[rows]) for view in self.views]))
 
     def top1(self, logits: Floats, rows: Any = slice(None)) -> float:
         return 100 * float((logits.argmax(axis=1) == self.labels[rows]).mean())
@@ -69,10 +71,14 @@ class Trials:
         for count in SHOTS if self.has_shots else ():
             for seed in SEEDS:
                 examples = self.shots(count, seed)
-                yield f"`few_shot`, {count}", self.top1(self.taught(self.texts.head(examples)))
-                for name, fit in baselines.WITH_SHOTS.items() if count in (1, 4, 16) else ():
-                    score = fit(Examples.join(examples), self.texts.mixture.classes, self.scale)
-                    yield f"`{name}`, {count}", self.top1(score(self.images))
+                yield f"`few_shot`, {count}", self.top1(self.taught(_head(self.texts, examples)))
+                mixture, shots = self.texts.mixture, partial(Examples.join, examples)
+                task = Task(
+                    mixture.classes, self.scale, {}, seed, len(self.images), self.images.copy, mixture.prompts, shots
+                )
+                for name, method in of_stage("baselines").items() if count in (1, 4, 16) else ():
+                    if method.group == WITH_SHOTS:
+                        yield f"`{name}`, {count}", self.top1(module_of(method).fit(task)(self.images))
 
     def uneven_shots(self) -> Figures:
         for seed in range(self.draws * self.has_shots):
@@ -85,12 +91,12 @@ class Trials:
                 parts = [
                     _only(self.shots(int(n), seed % len(SEEDS))[0], counts == n) for n in np.unique(counts[counts > 0])
                 ]
-                yield name, self.top1(self.taught(self.texts.head(parts))) - self.top1(self.logits)
+                yield name, self.top1(self.taught(_head(self.texts, parts))) - self.top1(self.logits)
 
     def folders(self) -> Figures:
         """Each method's gain over the one below it, on folders as they really come."""
         heads = {
-            n: [self.texts.head(self.shots(n, seed)) for seed in SEEDS[: 10 // n + 1]]
+            n: [_head(self.texts, self.shots(n, seed)) for seed in SEEDS[: 10 // n + 1]]
             for n in (1, 16)
             if self.has_shots
         }
@@ -99,7 +105,10 @@ class Trials:
                 rows = draw(np.random.default_rng(seed))
                 seen = Seen(self.images[rows], self.logits[rows])
                 base, classes = self.top1(seen.logits, rows), self.texts.mixture.classes
-                yield f"`zero_shot` over `templates`, {name}", base - self.top1(seen.images @ self.texts.listed.T, rows)
+                yield (
+                    f"`zero_shot` over `templates`, {name}",
+                    base - self.top1(seen.features @ self.texts.listed.T, rows),
+                )
                 yield (
                     f"`transductive` over `zero_shot`, {name}",
                     self.top1(fit_transductive(*seen, classes).correct(*seen), rows) - base,
@@ -127,22 +136,21 @@ class Trials:
         }
 
     def confidence(self) -> Figures:
-        for method in ("zero_shot", "transductive", "few_shot"):
-            if head := self.lessons.head(method):
-                answer = _answer(head, self.views)
-                for score, values in (("max_softmax", answer.ranking.max_softmax), ("default", answer.odds)):
-                    yield f"`{method}`, `{score}`", Selection(values, answer.best == self.labels).auroc()
+        for method, head in self.heads.items():
+            answer = _scores(head, self.views)
+            for score, values in (("max_softmax", answer.ranking.max_softmax), ("default", log_odds(answer))):
+                yield f"`{method}`, `{score}`", Selection(values, answer.best == self.labels).auroc()
 
     def trust(self) -> Figures:
         """Half of the images calibrate, and the other half is scored."""
-        answer = _answer(self.texts.head(self.shots(16, 0)), self.views)
+        answer = _scores(_head(self.texts, self.shots(16, 0)), self.views)
         for seed in range(200):
             sample, rest = np.array_split(np.random.default_rng(seed).permutation(len(self.labels)), 2)
-            calibration, scored = answer.take(sample).calibrate(self.labels[sample], 0.9, 0.95), answer.take(rest)
-            kept = kept_promises(scored, self.labels[rest], calibration)
+            decisions = Decisions(0, calibrate(answer.take(sample), self.labels[sample], 0.9, 0.95))
+            kept = calibration_figures(scored := answer.take(rest), self.labels[rest], decisions)
             yield (
                 "calibration error before",
-                calibration_error(scored.confidence(None), scored.best == self.labels[rest]),
+                calibration_error(Decisions(0).confidence(scored), scored.best == self.labels[rest]),
             )
             yield from ((name, kept.get(name)) for name in ("ece", "coverage", "set_size", "accepted", "precision"))
             yield "draws that accept under 95% precision", 100 * ((kept["precision"] or 100) < 95)
@@ -152,14 +160,14 @@ class Trials:
             listed = np.random.default_rng(seed).permutation(self.count) % 2 == 0
             members = {group: rows[:, listed] for group, rows in self.prompts.members.items()}
             texts = Texts.of(self.prompts.vectors, members, [self.described[listed]], self.scale)
-            views, heads = [texts.see(view.images) for view in self.views], {"zero_shot": texts.head()}
+            views, heads = [texts.see(view.features) for view in self.views], {"zero_shot": _head(texts, [])}
             for part in self.shots(16, 0):
                 own = _only(part, listed)
-                heads["few_shot"] = texts.head([own._replace(labels=listed.cumsum()[own.labels] - 1)])
+                heads["few_shot"] = _head(texts, [own._replace(labels=listed.cumsum()[own.labels] - 1)])
             for method, head in heads.items():
-                ranking, beliefs = _answer(head, views)
+                ranking, found = _scores(head, views)
                 scores: dict[str, Any] = {"max_softmax": ranking.max_softmax, "max_logit": ranking.max_logit}
-                for name, values in (scores | {"unlisted": -beliefs.unlisted} if beliefs else scores).items():
+                for name, values in (scores | {"unlisted": -found.unlisted} if found else scores).items():
                     yield f"`{method}`, `{name}`", Selection(values, listed[self.labels]).auroc()
 
     def suggestions(self) -> Figures:
@@ -178,7 +186,7 @@ class Trials:
                 yield name, self.top1(self.taught(self._from(rows), rest), rest)
 
     def _from(self, rows: Indices) -> Head:
-        return self.texts.head([Examples.of(np.stack([v.images[rows] for v in self.views], 1), self.labels[rows])])
+        return _head(self.texts, [Examples.of(np.stack([v.features[rows] for v in self.views], 1), self.labels[rows])])
 
 
 def means(figures: Figures) -> dict[str, float]:
@@ -188,9 +196,15 @@ def means(figures: Figures) -> dict[str, float]:
     return {name: float(np.mean(values)) for name, values in found.items() if values}
 
 
-def _answer(head: Head, views: list[Seen]) -> Answer:
-    count = len(views[0].images)
-    return Answer(*judge(head, views, np.full(count, -np.inf, np.float32), np.full(count, -1), 5))
+def _head(texts: Texts, shots: list[Examples]) -> Head:
+    head = fit("few_shot", texts, Examples.join(shots), None) if shots else None
+    return head or Head.neutral(texts.mixture.classes)
+
+
+def _scores(head: Head, views: list[Seen]) -> Scores:
+    count = len(views[0].logits)
+    no_background = np.full(count, -np.inf, np.float32), np.full(count, -1)
+    return Scores(*posterior(head, [blend(views)] if head.blends else views, *no_background))
 
 
 def _only(examples: Examples, classes: Any) -> Examples:

@@ -1,10 +1,13 @@
 import os
 import signal
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import warm
 from llm_server import LlmServer
 from projects import Project
 from samples import half_a_jpeg, write_images
@@ -21,9 +24,19 @@ settings.load_profile("seeded")
 
 for variable in [name for name in os.environ if name.startswith(("COLDSHOT_", "OPENAI_"))]:
     del os.environ[variable]
-os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the tests run side by side
 # A shell's background job ignores Ctrl-C, and so would the stages that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_commands():
+    if not hasattr(os, "fork"):
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder, warm.start(Path(folder)):  # a socket's path must be short
+        Project.commands.insert(0, folder)
+        yield
 
 
 @pytest.fixture(autouse=True)

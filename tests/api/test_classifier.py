@@ -84,8 +84,12 @@ def test_a_saved_classifier_comes_back_whole_or_not_at_all(options, tmp_path, mo
 
 def test_the_released_format_still_opens():
     found = saved.Saved.read(RELEASED)
-    logits = found.head.correct(*found.texts.see(np.eye(2, 4, dtype=np.float32)))
-    assert (found.ids, found.calibration.accept_from, logits.tolist()) == (["cat", "dog"], np.inf, [[6, 0], [0, 5]])
+    logits = found.head.correct(*found.setup.texts.see(np.eye(2, 4, dtype=np.float32)))
+    assert (found.setup.ids, found.decisions.calibration.accept_from, logits.tolist()) == (
+        ["cat", "dog"],
+        np.inf,
+        [[6, 0], [0, 5]],
+    )
 
 
 def test_a_bad_file_in_a_list_is_an_error(options, tmp_path):
@@ -140,3 +144,16 @@ def test_a_mistake_gets_one_message_before_any_encoding(classify, tmp_path, word
 def test_help_imports_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", "import sys, coldshot.cli; print(*sys.modules)"], text=True)
     assert not {"numpy", "pyarrow", "torch", "dvc", "fsspec", "pydantic"} & set(loaded.split())
+
+
+def test_examples_never_come_from_a_held_out_split_unasked(classify, tmp_path):
+    write_images(
+        tmp_path, "photos/a.png", *(f"set/{split}/{name}/a.png" for split in ("test", "val") for name in ("cat", "dog"))
+    )
+    refused = classify("photos", "--examples", "set")
+    assert (refused.exit_code, "--examples-split" in refused.output, "encoded" in refused.output) == (1, True, False)
+    assert "labelled by few_shot" in classify("photos", "--examples", "set", "--examples-split", "val").stderr
+
+    write_images(tmp_path, "set/train/cat/b.png", "set/train/dog/b.png")
+    (tmp_path / "set/train/cat/leak.png").write_bytes((tmp_path / "set/test/cat/a.png").read_bytes())
+    assert {row["given"] for row in rows_of(classify("set/test", "--examples", "set").stdout)} == {"false"}

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from coldshot.classifier.calibration import RISK, acceptance, conformal
-from coldshot.classifier.decisions import NOT_GIVEN, Answer, prediction_table
-from coldshot.evaluation.calibration import calibration_error, kept_promises
+from coldshot.classifier.decisions import NOT_GIVEN, Decisions, calibrate, log_odds
+from coldshot.classifier.scores import Scores
+from coldshot.evaluation.calibration import calibration_error, calibration_figures
 from coldshot.evaluation.differences import gain
-from coldshot.methods.recommended.posterior import judge
+from coldshot.methods.recommended.posterior import posterior
 from worlds import World
 
 
@@ -22,8 +23,8 @@ def answered():
     """An overconfident classifier that is right about half of the time, with more classes than candidates."""
     world = World(classes=30, text_error=0.7)
     images, labels = world.images(100)
-    head = world.texts.head()._replace(temperature=0.3)
-    return Answer(*judge(head, [world.texts.see(images)], *world.texts.background_lead(images), 5)), labels
+    head = world.head()._replace(temperature=0.3)
+    return Scores(*posterior(head, [world.texts.see(images)], *world.texts.background_lead(images))), labels
 
 
 @pytest.mark.parametrize(("coverage", "size"), [(0.9, 19), (0.9, 200), (0.95, 200)])
@@ -31,8 +32,10 @@ def test_label_sets_hold_the_label_as_often_as_promised(answered, coverage, size
     (answer, labels), random, found = answered, np.random.default_rng(0), []
     for _ in range(300):
         sample, rest = np.split(random.permutation(len(labels))[: size + 300], [size])
-        calibration = answer.take(sample).calibrate(labels[sample], coverage, 0.95)
-        found.append(kept_promises(answer.take(rest), labels[rest], calibration).get("coverage", 100) / 100)
+        calibration = calibrate(answer.take(sample), labels[sample], coverage, 0.95)
+        found.append(
+            calibration_figures(answer.take(rest), labels[rest], Decisions(0.5, calibration)).get("coverage", 100) / 100
+        )
     error = 3 * np.std(found) / len(found) ** 0.5
     assert coverage - error <= np.mean(found) <= coverage + 1 / (size + 1) + error
 
@@ -68,20 +71,21 @@ def test_the_conformal_threshold_is_the_textbooks(truth):
 
 def test_calibration_mends_overconfidence_and_keeps_the_order(answered):
     answer, labels = answered
-    calibration = answer.take(slice(0, None, 5)).calibrate(labels[::5], 0.9, 0.95)
-    before, after = (calibration_error(answer.confidence(c), answer.best == labels) for c in (None, calibration))
+    calibration = calibrate(answer.take(slice(0, None, 5)), labels[::5], 0.9, 0.95)
+    before, after = (
+        calibration_error(Decisions(0.5, c).confidence(answer), answer.best == labels) for c in (None, calibration)
+    )
     assert after < 5 < 10 < before
-    assert (np.diff(answer.confidence(calibration)[np.argsort(answer.odds)]) >= 0).all()
+    assert (np.diff(Decisions(0.5, calibration).confidence(answer)[np.argsort(log_odds(answer))]) >= 0).all()
 
 
 def test_the_written_label_sets_are_those_that_were_scored(answered):
     answer, labels = answered
-    calibration, ids = answer.calibrate(labels, 0.9, 0.95), [f"c{n}" for n in range(30)]
+    decisions, ids = Decisions(0.5, calibrate(answer, labels, 0.9, 0.95)), [f"c{n}" for n in range(30)]
     blank, own = pa.nulls(len(labels), pa.string()), np.full(len(labels), NOT_GIVEN)
-    options = {"classes": pa.table({"id": ids, "name": ids}), "background": [], "threshold": 0.5}
-    rows = prediction_table(answer, blank, blank, own, calibration=calibration, **options).to_pylist()
+    rows = decisions.table(answer, blank, blank, own, pa.table({"id": ids, "name": ids}), []).to_pylist()
     covered = np.mean([ids[label] in row["label_set"].split("; ") for row, label in zip(rows, labels, strict=True)])
-    assert 100 * covered == pytest.approx(kept_promises(answer, labels, calibration)["coverage"], abs=0.01)
+    assert 100 * covered == pytest.approx(calibration_figures(answer, labels, decisions)["coverage"], abs=0.01)
     assert all(row["label_set"].split("; ")[0] == row["prediction"] for row in rows)
 
 

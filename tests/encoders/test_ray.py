@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -23,7 +24,7 @@ from benchmarks.ray_cluster import family, kill_all
 from coldshot.encoders import pooled
 from coldshot.errors import plain_errors
 from coldshot.hashing import hash_file
-from coldshot.steps.embedding import Checkpoint, stage_model
+from coldshot.encoders.stores import Checkpoint, stage_model
 model, folder, nodes = Checkpoint.resolve(sys.argv[1]), pathlib.Path(sys.argv[2]), sys.argv[3:]
 files, begun = {hash_file(file): file for file in sorted(folder.glob("*.*"))}, threading.Event()
 pooled.progress = lambda *_: contextlib.nullcontext(lambda size: begun.set())
@@ -98,7 +99,7 @@ def test_local_ray_leaves_no_worker_after_ctrl_c_and_then_finishes(project, tiny
     with private_ray() as variables:
         environment = os.environ | variables | {"COLDSHOT_CACHE_DIR": str(project.home / "user-cache")}
         stage = psutil.Popen(
-            [sys.executable, "stages/embed_images.py", "main"],
+            [Path(sys.executable).with_name("coldshot"), "stage", "embed_images", "main"],
             cwd=project.root,
             env=environment | {"COLDSHOT_RAY_ADDRESS": "local", "COLDSHOT_CORES": "2"},
             stderr=subprocess.PIPE,
@@ -129,7 +130,7 @@ def title(process):
 
 
 def test_ray_is_touched_only_for_missing_vectors_and_a_bad_address_is_named(project):
-    stage = ("python", "stages/embed_images.py", "main")
+    stage = ("coldshot", "stage", "embed_images", "main")
     with private_ray() as variables:
         variables |= {"RAY_AUTH_MODE": "disabled", "COLDSHOT_RAY_ADDRESS": f"127.0.0.1:{free_port()}"}
         variables |= {"RAY_py_gcs_connect_timeout_s": "1", "RAY_gcs_rpc_server_connect_timeout_s": "1"}

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldshot.classifier.decisions import NOT_GIVEN, Answer
-from coldshot.dataset.files import audit_files
+from coldshot.classifier.decisions import NOT_GIVEN
+from coldshot.classifier.given import Given
+from coldshot.classifier.scores import SCORES, Scores
+from coldshot.dataset.files import sort_files
 from coldshot.dataset.manifest import MANIFEST
-from coldshot.evaluation.answers import Answers
-from coldshot.evaluation.evaluate import evaluate
+from coldshot.evaluation.evaluate import Answers, evaluate
 from coldshot.evaluation.failures import near_misses
 from coldshot.evaluation.metrics import accuracies, mean_class_recall
 from coldshot.methods.ranking import Ranking
-from coldshot.steps.choices import CHOICES
 from coldshot.userfiles.spreadsheet import write_csv
 from samples import DEFAULTS
 
@@ -46,7 +46,7 @@ def test_the_recall_interval_covers_the_truth(sizes, recalls):
     assert ((intervals[:, 0] <= np.mean(recalls)) & (np.mean(recalls) <= intervals[:, 1])).mean() >= 0.935
 
 
-def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
+def test_evaluation_scores_each_file_and_reports_what_needs_a_look():
     files = [
         ("test/a", "1", "test", "cat", None, True),
         ("test/bad", "2", "test", "cat", None, True),
@@ -57,22 +57,21 @@ def test_evaluation_joins_by_hash_and_reports_what_needs_a_look():
         ("train/a", "1", "train", "cat", None, False),
     ]
     ranking = Ranking(*map(np.array, ([[0, 1], [1, 0], [0, 1]], [1.0, 2.0, 3.0], [0.55, 0.9, 0.8], [0.2, 2.2, 1.4])))
-    audit = audit_files(
+    audit = sort_files(
         pa.table([*map(list, zip(*files, strict=True)), [False] * len(files)], schema=MANIFEST),
         pa.table({"sha256": ["2"], "reason": ["cut short"]}),
     )
     classes = pa.table({"id": ["cat", "dog"], "name": ["a cat", "a dog"]})
     answers = Answers(
-        {"4": 0, "3": 1, "1": 2},
-        dict.fromkeys(("bare", "templates"), Answer(ranking)),
+        dict.fromkeys(("bare", "templates"), Scores(ranking)),
         votes=np.array([[0, 0], [1, 1], [0, 1]]),
         flags={"any": np.array([False, False, True])},
-        choices=CHOICES.empty_table(),
-        own=np.full(3, NOT_GIVEN),
-        taught=np.zeros(3, bool),
+        choices=SCORES.empty_table(),
+        given=Given(np.full(3, NOT_GIVEN), np.zeros(3, bool)),
+        own_methods=[],
     )
     params = DEFAULTS.confidence.model_copy(update={"threshold": 0.6, "abstain": [50]})
-    results = evaluate(audit, classes, np.array([False, True]), answers, [], "bare", params)
+    results = evaluate(audit, np.array([2, 1, 1, 0]), classes, np.array([False, True]), answers, [], "bare", params)
     predictions = results.sheets["predictions"].to_pydict()
     assert predictions["consistency"] == [0.5, 1, 1, 1]
     assert results.metrics["flagged"] == {"any": {"images": 1, "percent": 25, "top1": 100}}

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coldshot.classifier.adapters.fitted import Fitted
+from coldshot.classifier.scores import CHOICES, RUN, SCORES
 from coldshot.dataset.base_to_new import new_classes
 from coldshot.dataset.manifest import MANIFEST
 from coldshot.dataset.shots import draw_shots, shot_candidates
@@ -16,7 +17,6 @@ from coldshot.errors import ColdshotError, DamagedOutputError
 from coldshot.evaluation.fewshot import fewshot_figures, fewshot_table
 from coldshot.methods.vdt.adapters import ClipAdapter, ClipASelf, adapt_images
 from coldshot.methods.vdt.training import Recipe, Shots, choose_beta, class_vectors, fit, train
-from coldshot.steps.choices import CHOICES
 from coldshot.text.presets.catalog import Preset
 from samples import flip_a_byte, picture
 
@@ -171,7 +171,7 @@ def test_base_new_and_h_by_hand():
     def run(setting, shots, seed, best, base=None, new=None):
         return dict(
             zip(
-                CHOICES.names,
+                (*RUN, "beta", *CHOICES),
                 ("m", setting, shots, seed, 0.2, [9, *best], base and [9, *base], new and [9, *new]),
                 strict=True,
             )
@@ -184,7 +184,7 @@ def test_base_new_and_h_by_hand():
         run("base_to_new", 4, 1, [0, 1, 0, 0], [0, 1, 0, 0], [3, 3, 3, 2]),
         run("all", 1, 0, [0, 0, 0, 0]),
     ]
-    table = fewshot_table(pa.Table.from_pylist(runs, CHOICES), np.arange(1, 5), np.arange(4), np.arange(4) >= 2)
+    table = fewshot_table(pa.Table.from_pylist(runs, SCORES), np.arange(1, 5), np.arange(4), np.arange(4) >= 2)
     assert table["top1"].to_pylist() == [75, 25]
     figures = fewshot_figures(table)["m"]
     assert [figures[name] for name in ("top1_mean", "top1_std", "base", "new", "h", "both")] == [

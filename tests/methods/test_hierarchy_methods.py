@@ -6,20 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coldshot.classifier import score_table as rankings
+from coldshot.classifier.prompts import Prompts, TextVectors
 from coldshot.methods.hierarchy.consistency import agreement
 from coldshot.methods.hierarchy.rerank import rare_nodes, rerank
-from coldshot.methods.ranking import Ranking
-from coldshot.steps import stored
-from coldshot.steps.classification import rank_classes, template_votes
-from coldshot.steps.flagging import flag_images
-from coldshot.steps.reranking import rerank_images
+from coldshot.methods.table import of_stage
+from coldshot.store import images as images_module
 from coldshot.store.block import Block, Logits
-from coldshot.store.outputs.tables import as_matrix
 from coldshot.store.outputs.vectors import VectorStore, write_vectors
 from coldshot.text.prompts import build_prompts
 from coldshot.text.wordnet.phrases import RELATIVES, Hierarchy
 from samples import DEFAULTS, SHELF, key
+from stages.confidence import flag_images
+from stages.rerank import rerank_images
+from stages.templates import rank_by_templates, template_votes
 
 NAMES = list("abcdefgh")
 TEMPLATES = [f"t{number} {{}}" for number in range(7)]
@@ -31,6 +30,10 @@ COUNT = 60
 
 def cos(a, b):
     return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+def before(prompts, world):
+    return {method: rank_by_templates(prompts, world.images).scores(method) for method in ("bare", "templates")}
 
 
 def write(path, vectors, columns):
@@ -50,7 +53,7 @@ class World:
         rows += [(NAMES.index(name), child, True, False) for name, kinds in CHILDREN.items() for child in kinds]
         relatives = pa.table(list(map(list, zip(*rows, strict=True))), schema=RELATIVES)
         self.phrases = Hierarchy(NAMES, relatives, [], None).phrases((), "{name} in {parent}", "see {}")
-        self.prompts = build_prompts(NAMES, TEMPLATES)
+        self.prompts = build_prompts(NAMES, {"templates": TEMPLATES})
         centres = random.normal(size=(len(NAMES), 16))
         self.text = {
             row["text"]: (centres[row["class_index"]] + 0.5 * random.normal(size=16)) * random.uniform(1, 5)
@@ -58,9 +61,9 @@ class World:
         }
         raw = random.normal(size=(COUNT, 16))
         self.image = {view: raw + (view != "raw") * 0.3 * random.normal(size=raw.shape) for view in VIEWS}
-        self.texts = write(folder / "texts", list(self.text.values()), {"text": list(self.text)})
+        self.texts = TextVectors(self.text, np.float32(list(self.text.values())), 9)
         index = {"sha256": [str(n) for n in range(COUNT)] * 3, "view": np.repeat(VIEWS, COUNT)}
-        self.images = stored.Images(write(folder / "images", np.concatenate(list(self.image.values())), index))
+        self.images = write(folder / "images", np.concatenate(list(self.image.values())), index).images()
 
     def score(self, image, name, templates, rule="unit_mean"):
         vectors = [self.text[template.format(name)] for template in templates]
@@ -79,8 +82,8 @@ def world(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _many_batches(monkeypatch):
-    monkeypatch.setattr(stored, "SHARD_ROWS", 25)
-    monkeypatch.setattr(stored, "SCORES_AT_ONCE", 100)
+    monkeypatch.setattr(images_module, "ROWS_AT_ONCE", 25)
+    monkeypatch.setattr(images_module, "SCORES_AT_ONCE", 100)
 
 
 @pytest.mark.parametrize("rule", ["unit_mean", "mean_cosine"])
@@ -93,7 +96,7 @@ def _many_batches(monkeypatch):
     ],
 )
 def test_algorithm_1(world, count, sets, rule):
-    flags = flag_images(stored.Prompts(world.prompts, world.texts, rule), world.images, count, VIEWS[1:]).to_pylist()
+    flags = flag_images(Prompts(world.prompts, world.texts, rule), world.images, count, VIEWS[1:]).to_pylist()
     for n, image in enumerate(world.image["raw"]):
         by_text = len({world.order(image, templates, rule)[0] for templates in sets}) > 1
         by_view = {v: world.order(world.image[v][n], ["{}"])[0] != world.order(image, ["{}"])[0] for v in VIEWS[1:]}
@@ -109,13 +112,13 @@ def test_algorithm_1(world, count, sets, rule):
 
 
 def test_the_continuous_score(world):
-    prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
-    bare = rankings.from_table(rank_classes(prompts.classifiers(), world.images), Ranking)["bare"].classes[:, 0]
+    prompts = Prompts(world.prompts, world.texts, "unit_mean")
+    bare = rank_by_templates(prompts, world.images).scores("bare").best
     expected = [
         np.mean([world.order(image, [template])[0] == world.order(image, ["{}"])[0] for template in TEMPLATES])
         for image in world.image["raw"]
     ]
-    assert agreement(as_matrix(template_votes(prompts, world.images)["votes"]), bare).tolist() == expected
+    assert agreement(template_votes(prompts, world.images), bare).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -124,10 +127,9 @@ def test_the_continuous_score(world):
 )
 def test_algorithm_2_and_the_blend(world, changes):
     params = DEFAULTS.hierarchy.model_copy(update=changes)
-    prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
+    prompts = Prompts(world.prompts, world.texts, "unit_mean")
     flagged = np.arange(COUNT) % 3 > 0
-    before = rank_classes(prompts.classifiers(), world.images)
-    table = rerank_images(prompts, world.images, before, pa.table({"any": flagged}), world.phrases, world.texts, params)
+    table = rerank_images(prompts, world.images, before(prompts, world), flagged, world.phrases, world.texts, params)
 
     def new_score(image, name, templates, blended):
         words = [name, *(CHILDREN.get(name, []) if params.bottom_up else [])]
@@ -136,7 +138,8 @@ def test_algorithm_2_and_the_blend(world, changes):
         return best + blended * params.blend * world.score(image, name, templates)
 
     changed = 0
-    for method, ranking in rankings.from_table(table, Ranking).items():
+    for method in of_stage("rerank"):
+        ranking = table.scores(method).ranking
         templates, blended = TEMPLATES if "templates" in method else ["{}"], "blended" in method
         for n, image in enumerate(world.image["raw"]):
             order = world.order(image, templates)
@@ -151,10 +154,11 @@ def test_algorithm_2_and_the_blend(world, changes):
 
 
 def test_with_no_image_flagged_nothing_moves(world):
-    prompts = stored.Prompts(world.prompts, world.texts, "unit_mean")
-    before, flags = rank_classes(prompts.classifiers(), world.images), pa.table({"any": [False] * COUNT})
-    after = rerank_images(prompts, world.images, before, flags, world.phrases, world.texts, DEFAULTS.hierarchy)
-    assert after.slice(0, 2 * COUNT).drop_columns("method") == before.drop_columns("method")
+    prompts = Prompts(world.prompts, world.texts, "unit_mean")
+    bases, flags = before(prompts, world), np.zeros(COUNT, bool)
+    after = rerank_images(prompts, world.images, bases, flags, world.phrases, world.texts, DEFAULTS.hierarchy)
+    for name, method in of_stage("rerank").items():
+        np.testing.assert_equal(after.scores(name), bases[method.fallback])
 
 
 @given(

@@ -8,19 +8,22 @@ from scipy.special import logsumexp, softmax
 
 from coldshot.evaluation.selective import Selection
 from coldshot.methods.arrays import unit
-from coldshot.methods.baselines import gda as baselines
+from coldshot.methods.baselines import proker
 from coldshot.methods.baselines.stata import stata
-from coldshot.methods.recommended.few_shot import Examples
-from coldshot.methods.recommended.posterior import judge
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.posterior import posterior
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.texts import Texts
 from coldshot.methods.recommended.transductive import fit_transductive
-from coldshot.methods.recommended.zero_shot import SHORTLIST, Mixture
+from coldshot.methods.recommended.zero_shot import SHORTLIST, Mixture, Texts
+from coldshot.methods.table import module_of, of_stage
 from worlds import World, top1
+
+WITH_SHOTS = {name: module_of(row).fit for name, row in of_stage("baselines").items() if name != "stata"}
 
 
 def judged(texts, head, *views):
-    return judge(head, [texts.see(view) for view in views], *texts.background_lead(views[0]), 5)
+    return posterior(head, [texts.see(view) for view in views], *texts.background_lead(views[0]))
 
 
 @pytest.mark.parametrize("classes", [1, 5, 3 * SHORTLIST])
@@ -37,7 +40,7 @@ def test_zero_shot_equals_a_plain_loop_for_the_best_classes(classes):
 
 def test_an_answer_does_not_depend_on_the_other_images():
     world = World(classes=40)
-    (images, _), head = world.images(3), world.texts.head([world.examples(2)])
+    (images, _), head = world.images(3), world.head(world.examples(2))
     together = head.correct(*world.texts.see(images))
     alone = np.concatenate([head.correct(*world.texts.see(image[None])) for image in images])
     np.testing.assert_allclose(alone, together, atol=1e-3)
@@ -54,24 +57,42 @@ def mean_gain(fit, sizes=40, **options):
 
 
 def test_more_shots_gain_more():
-    gains = [mean_gain(lambda w, _, n=n: w.texts.head([w.examples(n)])) for n in (1, 4, 16)]
+    gains = [mean_gain(lambda w, _, n=n: w.head(w.examples(n))) for n in (1, 4, 16)]
     assert 0 < gains[0] < gains[1] < gains[2]
 
 
 @pytest.mark.parametrize("shots", [[4, 0] * 4, [1, 16] * 4, [0, 0, 0, 0, 0, 0, 1, 1]])
 def test_classes_with_few_shots_or_none_do_not_lose_their_images(shots):
-    assert mean_gain(lambda world, _: world.texts.head([world.examples(shots)])) > -0.5
+    assert mean_gain(lambda world, _: world.head(world.examples(shots))) > -0.5
 
 
-def test_classes_without_shots_keep_the_probability_that_the_text_gave_them():
+def test_an_image_stays_with_the_classes_without_shots_or_those_with_where_the_text_is_sure():
+    """The best of a group of four has a quarter of its probability at least, which from 0.8 on beats all the rest."""
     world = World()
-    seen = world.texts.see(world.images(5)[0])
-    head = world.texts.head([world.examples([4, 0] * 4)])._replace(temperature=1)
-    np.testing.assert_allclose(*(softmax(z, 1)[:, 1::2].sum(1) for z in (head.correct(*seen), seen.logits)), atol=1e-4)
+    seen, head = world.texts.see(world.images(40)[0]), world.head(world.examples([4, 0] * 4))
+    untaught, moved_there = softmax(seen.logits, 1)[:, 1::2].sum(1), head.correct(*seen).argmax(1) % 2 == 1
+    assert head.temperature > 1
+    assert min((untaught > 0.8).sum(), (untaught < 0.2).sum()) > 50
+    assert moved_there[untaught > 0.8].all()
+    assert not moved_there[untaught < 0.2].any()
+    assert (head.correct(*seen).argmax(1) != seen.logits.argmax(1)).any()
+
+
+def test_a_head_learns_from_features_that_the_text_does_not_see():
+    world = World(text_error=100, noise=30)
+    (shots, taught), (images, labels) = world.images(8), world.images(40)
+
+    def features(vectors, classes):
+        return np.hstack([vectors, np.eye(8, dtype=np.float32)[classes] + 0.3 * world.draw(len(vectors), 8)])
+
+    head = world.head(Examples.of(shots[:, None], taught, features(shots, taught)[:, None]))
+    seen = world.texts.see(images, features(images, labels))
+    np.testing.assert_array_equal(seen.logits, world.texts.see(images).logits)
+    assert top1(seen.logits, labels) < 30 < 90 < top1(head.correct(*seen), labels)
 
 
 def test_shots_overrule_names_that_mean_nothing():
-    assert mean_gain(lambda world, _: world.texts.head([world.examples(8)]), text_error=100) > 60
+    assert mean_gain(lambda world, _: world.head(world.examples(8)), text_error=100) > 60
 
 
 @pytest.mark.parametrize(
@@ -97,7 +118,7 @@ def test_declared_proportions_shape_the_answers():
 
     proportions = sizes / sizes.sum()
     assert distance(fit_transductive(*seen, world.classes, proportions)) < 0.1 * sizes.sum()
-    assert distance(world.texts.head((), proportions)) < distance(world.texts.head())
+    assert distance(world.head(None, proportions)) < distance(world.head())
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=5).filter(any), st.integers(1, 3), st.booleans())
@@ -106,17 +127,17 @@ def test_any_few_images_give_finite_answers(sizes, views, alike):
     images, labels = world.images(sizes)
     images = images[:1].repeat(len(images), 0) if alike else images
     examples, seen = Examples.of(images[:, None].repeat(views, 1), labels), world.texts.see(images)
-    for head in (world.texts.head([examples]), fit_transductive(*seen, world.classes)):
-        ranking, beliefs = judged(world.texts, head, images)
-        assert all(np.isfinite(array).all() for array in (*ranking, *beliefs))
-        np.testing.assert_allclose(beliefs.probabilities.sum(axis=1), 1, atol=0.02)
-    scores = [fit(examples, world.classes, 50.0)(images) for fit in baselines.WITH_SHOTS.values()]
+    for head in (world.head(examples), fit_transductive(*seen, world.classes)):
+        ranking, found = judged(world.texts, head, images)
+        assert all(np.isfinite(array).all() for array in (*ranking, *found))
+        np.testing.assert_allclose(found.probabilities.sum(axis=1), 1, atol=0.02)
+    scores = [fit(world.task(examples))(images) for fit in WITH_SHOTS.values()]
     assert np.isfinite([*scores, stata(images, world.classes, 50.0)]).all()
 
 
 def test_a_view_that_disagrees_lowers_the_confidence_and_keeps_the_answer():
     world = World()
-    images, head = world.images(10)[0], world.texts.head()
+    images, head = world.images(10)[0], world.head()
     (ranking, alone), (same, doubted) = (judged(world.texts, head, images, view) for view in (images, images[::-1]))
     np.testing.assert_allclose(1 / (1 + np.exp(-alone.odds)), ranking.max_softmax, atol=1e-5)
     assert (same.classes == ranking.classes).all()
@@ -129,17 +150,17 @@ def test_images_of_unlisted_classes_score_higher_and_a_background_class_names_th
     figures = []
     for members in ({"templates": rows[:, :4]}, {"templates": rows[:, :4], "background": rows[:, 4:]}):
         texts = Texts.of(world.vectors, members, [], 50.0)
-        beliefs = judged(texts, texts.head(), images)[1]
-        figures.append(Selection(beliefs.unlisted, labels >= 4).auroc())
+        found = judged(texts, Head.neutral(texts.mixture.classes), images)[1]
+        figures.append(Selection(found.unlisted, labels >= 4).auroc())
     assert 0.75 < figures[0] < figures[1]
-    assert (beliefs.background == np.maximum(labels - 4, -1)).mean() > 0.8
+    assert (found.background == np.maximum(labels - 4, -1)).mean() > 0.8
 
 
-@pytest.mark.parametrize("name", baselines.WITH_SHOTS)
+@pytest.mark.parametrize("name", WITH_SHOTS)
 def test_each_baseline_learns_from_shots(name):
     world = World(text_error=1.5)
     images, labels = world.images(40)
-    score = baselines.WITH_SHOTS[name](world.examples(16), world.classes, 50.0)
+    score = WITH_SHOTS[name](world.task(world.examples(16)))
     assert top1(score(images), labels) > top1(images @ world.classes.T, labels) + 10
 
 
@@ -149,7 +170,7 @@ def test_proker_solves_its_papers_system():
     shots, classes = unit(examples.means), world.classes
     solved = np.linalg.solve(np.eye(8) + np.exp(-3 * (1 - shots @ shots.T)) / 0.05, np.eye(8) - shots @ classes.T)
     plain = images @ classes.T + np.exp(-3 * (1 - images @ shots.T)) @ solved
-    np.testing.assert_allclose(baselines.proker(examples, classes, 1.0)(images), plain, atol=1e-4)
+    np.testing.assert_allclose(proker.fit(world.task(examples, 1.0))(images), plain, atol=1e-4)
 
 
 def test_stata_equals_a_plain_loop():

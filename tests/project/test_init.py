@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from coldshot.config.params import load_params
+from coldshot.config.params import default_params, load_params
 from projects import Project
 from sample_sources import png, write_tar
 from samples import CHECKOUT, write_images
@@ -16,8 +18,9 @@ def user(tmp_path):
 
 
 def assert_runs_the_checkouts_pipeline(root):
-    for file in [CHECKOUT / "dvc.yaml", CHECKOUT / "plots/by_score.json", *(CHECKOUT / "stages").glob("*.py")]:
+    for file in [CHECKOUT / "dvc.yaml", CHECKOUT / "plots/by_score.json"]:
         assert (root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
+    assert not list(root.rglob("*.py"))
 
 
 def test_a_project_has_the_pipeline_absolute_paths_and_a_first_commit(user):
@@ -28,7 +31,8 @@ def test_a_project_has_the_pipeline_absolute_paths_and_a_first_commit(user):
     assert params.datasets["no"].images == str(user.home / "my images")
     assert params.datasets["no"].classes == str(user.home / "classes.txt")
     assert params.prompts.templates == f"{user.home / 'prompts.json'}#pets"
-    assert params.model == load_params(CHECKOUT / "params.yaml").model
+    assert params.model == default_params().model
+    assert re.findall(r"(?m)^\w+", (user.root / "params.yaml").read_text())[:3] == ["datasets", "model", "predict"]
 
     def comments(root):
         return [line.strip() for line in (root / "params.yaml").read_text().splitlines() if line.strip()[:1] == "#"]
@@ -59,7 +63,7 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
         (["--images", "my images/*.tar"], "The images are not at"),
         (["--images", "my images", "--model", "http://token@127.0.0.1:1/a"], "error: `model` is a URL"),
         (["--images", "my images", "--templates", "classes.txt"], "has no place for the class name"),
-        (["--images", "my images", "--templates", "smal"], "may also be general or small"),
+        (["--images", "my images", "--templates", "smal"], "may also be auto or general or small"),
         (["--images", "my images", "--name", "a; echo b"], "must start with a letter"),
         (["--images", "my images", "--classes", "imagnet"], "may also be imagenet or"),
         (["--images", "my images", "--hierarchy", "classes.txt"], "needs a header with the column `class`"),

@@ -72,7 +72,7 @@ def test_an_installed_coldshot_makes_and_runs_a_project(origin, labels, wheel, r
 
     write_images(tmp_path / "images", *(f"{label}/{n}.png" for label in labels for n in range(3)))
     user.init("--images", "images", "--holdout", 1, "--templates", "small", "--model", tiny_model("siglip2"))
-    for file in [CHECKOUT / "dvc.yaml", *CHECKOUT.glob("stages/*.py"), *CHECKOUT.glob("plots/*")]:
+    for file in [CHECKOUT / "dvc.yaml", *CHECKOUT.glob("plots/*")]:
         assert (user.root / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
     user.set("model.precision", "exact")
     user.set("fewshot.shots", [16] if origin == "wheel" else [])  # more than there are images

@@ -1,48 +1,52 @@
-import re
-import shutil
+"""Projects that the released versions made and ran, with a tiny model. That model is not here.
 
+Nor are the images of 0.2.0. The manifest of 0.1.0 lacks a column, so its images are.
+"""
+
+import re
+import tarfile
+
+import hypothesis
 import pytest
-import typer
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
-from coldshot.commands.upgrade import upgrade
-from coldshot.config.params import check_params, load_params
-from coldshot.files import read_json, write_json
-from coldshot.project import release
-from coldshot.project.init import init_project
-from coldshot.project.upgrade.params_file import with_missing_keys
-from coldshot.project.upgrade.yaml_text import YamlText
+import coldshot
+from coldshot.cli import app
+from coldshot.config.params import DEFAULTS, check_params, load_params
+from coldshot.project.upgrade import _with_missing_keys
 from projects import Project
-from samples import write_images
+from samples import CHECKOUT
 
-CHECKOUT = release.project_files()
-RELEASED = (CHECKOUT / "params.yaml").read_text()
-OWN_STAGE = (
-    "\n  # Mine.\n  upload:\n    cmd: python stages/upload.py  # nightly\n    deps: [results/main/metrics.json]\n"
-)
+OWN_STAGE = """
+  # Mine.
+  upload:
+    cmd: python stages/upload.py  # nightly
+    deps:
+      - results/main/metrics.json
+"""
 
 
-def run_upgrade(root, fails=False):
-    app = typer.Typer()
-    app.command()(upgrade)
-    result = CliRunner().invoke(app, [str(root)], catch_exceptions=False)
+def unpack(version, home):
+    with tarfile.open(CHECKOUT / f"tests/formats/project-{version}.tar.xz") as archive:
+        archive.extractall(home, filter="tar")
+    project = Project(home)
+    project.run("git", "init")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def old(tmp_path):
+    return unpack("0.2.0", tmp_path)
+
+
+def upgrade(root, fails=False):
+    result = CliRunner().invoke(app, ["upgrade", str(root)], catch_exceptions=False)
     assert bool(result.exit_code) == fails, result.output
     return result.output
-
-
-def without(text, *keys):
-    """A YAML text less these dotted keys, with their comments."""
-    for key in keys:
-        document = YamlText(text, "")
-        block, end = document.root, None
-        for name in key.split("."):
-            start, _, end = document.spans(block, end)[name]
-            block = block[name]
-        text = "".join(document.lines[:start] + document.lines[end:])
-    return text
 
 
 def edit(path, change):
@@ -53,104 +57,134 @@ def contents(root):
     return {file: file.read_bytes() for file in root.rglob("*") if file.is_file() and ".git" not in file.parts}
 
 
-@pytest.fixture
-def old(tmp_path):
-    """A project of a release with fewer keys and stages, another `manifest`, and a stage that is now gone."""
-    write_images(tmp_path / "images", "cat/a.png")
-    init_project(root := tmp_path / "project", name="main", images=tmp_path / "images", files={"descriptions": None})
-    gone = "\n  gone:\n    cmd: python stages/gone.py\n"
-    edit(root / "dvc.yaml", lambda text: without(text, "stages.vdt").replace("desc: List the", "desc: Old") + gone)
-    (root / "stages/vdt.py").rename(root / "stages/gone.py")
-    edit(root / "stages/manifest.py", lambda text: text + "# old\n")
-    edit(root / "params.yaml", lambda text: without(text, "vdt", "model.precision", "datasets.main.descriptions"))
-    edit(root / ".gitignore", lambda text: text.replace("/results/*/*\n", "mine\n"))
-    write_json(root / release.RECORD, release.record_of(root))
-    return root
+def comments(text):
+    return re.findall(r"(?m)(?:^| )(#.*)", text)
 
 
-def test_an_unedited_project_becomes_a_new_one(old, tmp_path):
-    assert "New keys in params.yaml: vdt, model.precision, datasets.main.descriptions" in run_upgrade(old)
-    init_project(new := tmp_path / "new", name="main", images=tmp_path / "images", files={"descriptions": None})
-    for file in [*release.shipped(CHECKOUT), release.RECORD]:
-        assert (old / file).read_text() == (new / file).read_text()
-    assert load_params(old / "params.yaml") == load_params(new / "params.yaml")
-    assert not (old / "stages/gone.py").exists()
-    assert not (old / "before-upgrade").exists()
-    assert (
-        (old / ".gitignore").read_text().endswith("/results/*/*\n!/results/*/metrics.json\n!/results/*/changes.json\n")
+def assert_same(rows, expected):
+    for row, before in zip(rows, expected, strict=True):
+        numbers = {
+            key: pytest.approx(float(before[key]), abs=2e-4) for key in ("confidence", "unlisted") if before.get(key)
+        }
+        assert {key: float(row[key]) if key in numbers else row[key] for key in before} == before | numbers
+
+
+def test_the_last_releases_project_opens_as_it_is(old):
+    before, dataset = contents(old.root), coldshot.Project(old.root).dataset()
+    assert "labelled by few_shot" in old.run("coldshot", "results", "--all", torch=False).output
+    assert dataset.predictions()["prediction"].to_pylist() == [row["prediction"] for row in old.table()]
+    assert dataset.store("prompt").index["template"][0].as_py() == "{}"
+    found = dataset.classifier("zero_shot").predict_vectors(dataset.images())
+    stored = dataset.predictions("zero_shot").to_pylist()
+    assert all(one.prediction == row["prediction"] for one, row in zip(found, stored, strict=True) if not row["given"])
+    assert contents(old.root) == before
+    assert "Run `coldshot upgrade`" in old.repro(fails=True).output
+    old.set("fewshot.shots", [1])
+    with pytest.raises(coldshot.ColdshotError, match=r"fewshot\.shots has changed"):
+        dataset.classifier()
+
+
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_an_upgraded_project_gives_the_same_predictions_and_encodes_nothing(tmp_path, version):
+    project = unpack(version, tmp_path)
+    before, params = project.table(), load_params(project.root / "params.yaml")
+    assert "Your" not in upgrade(project.root)
+    assert load_params(project.root / "params.yaml") == params
+    assert not {"stages", "before-upgrade"} & {path.name for path in project.root.iterdir()}
+    assert (project.root / "dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
+    if version == "0.1.0":  # which had no contexts, whose texts would need the model
+        project.set("prompts.contexts", None)
+    run = project.repro()
+    assert (run.work("image")[0], run.work("prompt")[0]) == (0, 0)
+    assert_same(project.table(), before)
+    assert (project.root / "results/main/report.html").read_text().count("data:image") == len(before) * (
+        version > "0.1.0"
     )
-    before = contents(old)
-    assert (run_upgrade(old), contents(old)) == ("The project is up to date.\n", before)
+    assert upgrade(project.root) == "The project is up to date.\n"
 
 
 def test_nothing_that_the_user_edited_is_lost(old):
     def own_pipeline(text):
-        text = text.replace("desc: Old", "desc: Mine").replace("stages/rerank.py", "stages/rerank.py --mine")
-        return f"vars:\n  - bucket: b\n{text}{OWN_STAGE}\nmetrics:\n  - mine.json\n"
+        text = text.replace("stages/rerank.py", "stages/rerank.py --mine")
+        watching = "      - fingerprints/code/upload.json\n      - cache/main/rankings.parquet\n"
+        return f"vars:\n  - bucket: b\n{text}{OWN_STAGE}{watching}\nmetrics:\n  - mine.json\n"
 
-    edit(old / "dvc.yaml", own_pipeline)
-    edit(old / "params.yaml", lambda text: text.replace("  top_k: 5", "  # Ann's choice\n  top_k:   3  # für uns"))
-    for name in ("manifest", "rerank", "upload"):
-        with (old / f"stages/{name}.py").open("a") as script:
-            script.write("# mine\n")
-    before = contents(old)
+    def own_params(text):
+        text = text.replace("  top_k: 5", "  # Ann's choice\n  top_k:   3  # für uns")
+        return text.replace("\npredict:", "\n# Ask Ben first.\npredict:") + "# The end.\n"
 
-    output = run_upgrade(old)
-    assert "Kept your edits to stages/rerank.py, stages.rerank" in output
-    assert "Make your edits again in stages/manifest.py, stages.manifest" in output
+    edit(old.root / "dvc.yaml", own_pipeline)
+    edit(old.root / "params.yaml", own_params)
+    edit(old.root / "stages/manifest.py", lambda text: text + "# mine\n")
+    (old.root / "stages/upload.py").write_text("from coldshot.layout import PARAMS\n")
+    before, params = contents(old.root), load_params(old.root / "params.yaml")
+
+    output = upgrade(old.root)
+    assert "Your edits to stages/manifest.py, stages.rerank no longer take effect" in output
+    assert "Your stage upload reads cache/main/rankings.parquet" in output
+    assert "Your stages/upload.py imports" in output
     for file in ("dvc.yaml", "stages/manifest.py"):
-        assert (old / f"before-upgrade/1/{file}.old").read_bytes() == before[old / file]
-    for file in ("stages/rerank.py", "stages/upload.py", ".dvc/config"):
-        assert (old / file).read_bytes() == before[old / file]
-    lines = iter((old / "params.yaml").read_bytes().splitlines())
-    assert all(line in lines for line in before[old / "params.yaml"].splitlines())
+        assert (old.root / f"before-upgrade/1/{file}.old").read_bytes() == before[old.root / file]
+    assert [file.name for file in (old.root / "stages").iterdir()] == ["upload.py"]
+    for file in ("stages/upload.py", ".dvc/config", "labels/main/mine.csv"):
+        assert (old.root / file).read_bytes() == before[old.root / file]
 
-    pipeline, shipped = (YAML(typ="safe").load(root / "dvc.yaml") for root in (old, CHECKOUT))
-    assert list(pipeline["stages"]) == [*shipped["stages"], "upload"]
-    assert [name for name, stage in shipped["stages"].items() if pipeline["stages"][name] != stage] == ["rerank"]
+    text = (old.root / "params.yaml").read_text()
+    assert load_params(old.root / "params.yaml") == params
+    assert set(comments(before[old.root / "params.yaml"].decode())) < set(comments(text))
+    assert re.search(r"(?s)# Ask Ben first.\npredict:.*  # Ann's choice\n  top_k: 3 +# für uns\n", text)
+    assert re.findall(r"(?m)^\w+", text)[:3] == ["datasets", "model", "predict"]
+
+    pipeline, shipped = (YAML(typ="safe").load(root / "dvc.yaml") for root in (old.root, CHECKOUT))
+    assert list(pipeline["stages"].items())[:-1] == list(shipped["stages"].items())
     assert (pipeline["vars"], pipeline["metrics"]) == ([{"bucket": "b"}], ["mine.json"])
-    assert OWN_STAGE in (old / "dvc.yaml").read_text()
-    listed = Project(old.parent).run("dvc", "stage", "list", "--all", "--name-only").output.split()
-    assert {"vdt@main", "upload"} < set(listed)
-    assert run_upgrade(old) == "The project is up to date.\n"
+    assert f"{OWN_STAGE}      - stages/upload.py\n" in (old.root / "dvc.yaml").read_text()
+    assert {"vdt@main", "upload"} < set(old.run("dvc", "stage", "list", "--all", "--name-only").output.split())
+    assert upgrade(old.root) == "The project is up to date.\n"
 
 
-def test_a_project_without_a_record_is_of_the_first_release(old, monkeypatch, tmp_path):
-    assert read_json(release.FIRST_RECORD)["files"].keys() >= {"dvc.yaml", "stages/inputs.py"}
-    monkeypatch.setattr(release, "FIRST_RECORD", shutil.move(old / release.RECORD, tmp_path / "first.json"))
-    for file in [*old.glob("stages/*.py"), old / "dvc.yaml", old / "params.yaml"]:
+def test_an_edited_stage_that_the_release_leaves_alone_stays(old):
+    upgrade(old.root)
+    edit(old.root / "dvc.yaml", lambda text: text.replace("stage rerank", "stage rerank --mine"))
+    before = contents(old.root)
+    assert (upgrade(old.root), contents(old.root)) == ("The project is up to date.\n", before)
+
+
+def test_windows_line_endings_are_no_edit(old):
+    for file in [*old.root.glob("stages/*.py"), old.root / "dvc.yaml", old.root / "params.yaml"]:
         file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
-    assert "edit" not in run_upgrade(old)
-    assert (old / "dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
+    assert "your" not in upgrade(old.root).lower()
 
 
 @pytest.mark.parametrize(
     ("file", "addition", "message"),
     [
-        ("stages/vdt.py", "print('mine')", "needs the name of your own 'stages/vdt.py'"),
-        ("dvc.yaml", "  vdt:\n    cmd: mine\n", "needs the name of your own 'stages.vdt'"),
+        ("dvc.yaml", "  baselines:\n    cmd: mine\n", "needs the name of your own 'stages.baselines'"),
         ("params.yaml", "a: [", "params.yaml is not valid YAML"),
     ],
 )
 def test_a_refusal_changes_nothing(old, file, addition, message):
-    with (old / file).open("a") as opened:
-        opened.write(addition)
-    before = contents(old)
-    assert message in run_upgrade(old, fails=True)
-    assert contents(old) == before
-    assert "is not a coldshot project" in run_upgrade(old.parent, fails=True)
+    edit(old.root / file, lambda text: text + addition)
+    before = contents(old.root)
+    assert message in upgrade(old.root, fails=True)
+    assert contents(old.root) == before
+    assert "is not a coldshot project" in upgrade(old.home, fails=True)
 
 
-def sections():
-    params = YAML(typ="safe").load(RELEASED)
-    return {name: list(block) for name, block in params.items() if name != "datasets"}
+KEYS = re.findall(r"(?m)^  # .*\n  \w+: [^>\n]*[^,\n]\n", DEFAULTS.read_text())
 
 
-@settings(max_examples=15)
-@given(st.sets(st.sampled_from([f"{name}.{key}" for name, keys in sections().items() for key in keys[1:]]), max_size=3))
-def test_any_keys_come_back_in_place_with_their_comments(keys):
-    text, added = with_missing_keys(without(RELEASED, *sorted(keys)), RELEASED)
-    assert (text, set(added)) == (RELEASED, keys)
+@given(st.sets(st.sampled_from(KEYS), min_size=1, max_size=3))
+@hypothesis.settings(max_examples=10)
+def test_any_keys_come_back_with_their_comments(tmp_path, keys):
+    text = whole = DEFAULTS.read_text().replace("images: null", "images: photos")
+    for key in keys:
+        text = text.replace(key, "")
+    (tmp_path / "params.yaml").write_text(text)
+    after, added = _with_missing_keys(tmp_path / "params.yaml")
+    assert (YAML(typ="safe").load(after), len(added)) == (YAML(typ="safe").load(whole), len(keys))
+    assert sorted(comments(after)) == sorted(comments(whole))
+    assert all(key in after for key in keys)
 
 
 @pytest.mark.parametrize(
@@ -161,10 +195,10 @@ def test_any_keys_come_back_in_place_with_their_comments(keys):
         "datasets:\n  a: &a\n    images: x\n  b:\n    <<: *a\n    split: val\n  c: *a\n  d:\n    <<: *a\n",
     ],
 )
-def test_each_dataset_gets_the_defaults_and_not_the_demos_values(datasets):
-    theirs = re.sub(r"(?s)\ndatasets:.*", f"\n{datasets}", RELEASED)
-    text, _ = with_missing_keys(theirs, RELEASED)
-    before, after = (YAML(typ="safe").load(one) for one in (theirs, text))
+def test_each_dataset_gets_the_defaults(tmp_path, datasets):
+    (tmp_path / "params.yaml").write_text(datasets)
+    text, _ = _with_missing_keys(tmp_path / "params.yaml")
+    before, after = (YAML(typ="safe").load(one) for one in (datasets, text))
     assert check_params(after) == check_params(before)
     assert all(dataset["holdout_seed"] == 0 for dataset in after["datasets"].values())
     assert "# Another seed holds out other images." in text

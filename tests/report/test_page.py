@@ -106,7 +106,7 @@ def test_without_labels_or_images_there_is_a_report_and_a_summary(project, visit
     project.set("datasets.again", {"images": "../images", "templates": ["a {}"]})
     project.repro()
     shutil.rmtree(project.home / "flat")
-    project.repro("--force", "--single-item", "thumbnails@flat", "report@flat", torch=False)
+    project.repro("--force", "--single-item", "embed_images@flat", "evaluate@flat", torch=False)
     page = visit(project.root / "results/flat/report.html")
     assert "no accuracy" in page.inner_text("body")
     assert (shown(page), page.locator(".card img").count()) == (["a.png", "b.png"], 2)

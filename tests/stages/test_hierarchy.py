@@ -90,7 +90,7 @@ def test_without_any_match_the_hierarchy_methods_are_left_out(project):
     (project.home / "tree.csv").write_text("class,wnid\ncat,none\ndog,none\nowl,none\n")
     project.set("datasets.main.hierarchy", "../tree.csv")
     project.set("predict.method", "hierarchy_templates")
-    assert "so the hierarchy methods are left out" in project.repro(torch=False).output
+    assert "hierarchy_templates was left out, as it needs a class with a place" in project.repro(torch=False).output
     assert list(project.metrics()["methods"]) == ["bare", "templates", "zero_shot", "transductive"]
     assert project.table() == before
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import coldshot
-from coldshot.methods.table import BASELINES
+from coldshot.methods.table import of_stage
 from samples import write_images
 
+BASELINES = of_stage("baselines")
 NAMES = ("cat", "dog", "owl")
 
 

@@ -2,29 +2,28 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
-import coldshot
-from samples import write_wordnet
+from samples import copy_of_the_package, write_wordnet
 
-CLASSIFIERS = {"classify", "confidence", "rerank", "fewshot"}
+CLASSIFIERS = {"templates", "confidence", "rerank", "vdt"}
 ENCODERS = {"embed_images", "embed_prompts", "embed_wordnet", "embed_descriptions", "embed_views"}
 DESCRIBE = {"describe"}
-HINTED = {"prompts", "given", "evaluate"}
-RUNS = {"adapters", "recommended"}
+HINTED = {"prompts", "label_files", "recommended", "evaluate"}
+RUNS = {"adapters", "recommended", "baselines", "own_methods"}
 
 # A new value for each key, and the stages that read it, directly or through a fingerprint.
 CASES = {
-    "model.name": ("../other-model", {*ENCODERS, "report"}),
+    "model.name": ("../other-model", {*ENCODERS, "recommended", "evaluate"}),
     "model.precision": ("fast", ENCODERS),
     "prompts.templates": (["a photo of a {}."], {"prompts", "embed_wordnet", "describe"}),
     "prompts.contexts": ("small", HINTED),
     "prompts.ensemble": ("mean_cosine", CLASSIFIERS),
     "predict.method": ("bare", {"evaluate"}),
-    "predict.baselines": ("gda", {"recommended"}),
+    "predict.baselines": ("gda", {"baselines"}),
+    "methods": ({}, set()),  # see test_own_methods.py
     "confidence.coverage": (0.5, {"evaluate"}),
     "confidence.precision": (0.5, {"evaluate"}),
     "confidence.template_sets": (2, {"confidence"}),
@@ -54,7 +53,7 @@ CASES = {
     "describe.max_requests": (1, set()),
     "describe.concurrency": (1, set()),
     "vdt.template": ("{}", DESCRIBE),
-    "vdt.renormalise": (True, {"vdt", "fewshot"}),
+    "vdt.renormalise": (True, {"vdt"}),
     "vdt.random_words": (0, DESCRIBE),
     "fewshot.adapters": ("clip_adapter_both", {"adapters"}),
     "fewshot.settings": ("all", RUNS),
@@ -66,16 +65,16 @@ CASES = {
     "fewshot.views": (0, {"embed_views"}),
     "fewshot.max_shots": (3, {"embed_views"}),
     "fewshot.max_seeds": (4, {"embed_views"}),
-    "datasets.main.images": ("../fewer", {"manifest", "embed_images", "embed_views", "thumbnails"}),
+    "datasets.main.images": ("../fewer", {"manifest"}),
     "datasets.main.classes": ("../classes.txt", {"prompts"}),
     "datasets.main.templates": (["the {} outdoors"], {"prompts", "embed_wordnet", "describe"}),
     "datasets.main.hierarchy": ("../tree.csv", {"prompts", "wordnet"}),
     "datasets.main.descriptions": (None, DESCRIBE),
     "datasets.main.domain": ("maps", DESCRIBE | HINTED),
-    "datasets.main.labels": ("../labels.csv", {"given"}),
+    "datasets.main.labels": ("../labels.csv", {"label_files"}),
     "datasets.main.background": ("wall", HINTED),
-    "datasets.main.proportions": ("equal", {"given", "recommended"}),
-    "datasets.main.new_classes": (["cat"], {"given", "fewshot", "evaluate", *RUNS}),
+    "datasets.main.proportions": ("equal", {"label_files", "recommended"}),
+    "datasets.main.new_classes": (["cat"], {"label_files", "vdt", "evaluate", *RUNS}),
     "datasets.main.split": ("train", {"manifest"}),
     "datasets.main.calibration_split": ("train", {"manifest"}),
     "datasets.main.holdout": (1, {"manifest"}),
@@ -105,7 +104,7 @@ def test_a_second_run_runs_only_inputs(vdt_project):
 def test_every_key_has_a_case(first_run):
     def keys(block, prefix=""):
         for name, value in block.items():
-            yield from keys(value, f"{prefix}{name}.") if isinstance(value, dict) else [prefix + name]
+            yield from keys(value, f"{prefix}{name}.") if value and isinstance(value, dict) else [prefix + name]
 
     # A revision needs a Hub, so test_hub.py has that case.
     assert set(keys(YAML(typ="safe").load(first_run[0].root / "params.yaml"))) == {*CASES, "model.revision"}
@@ -122,7 +121,7 @@ def test_a_key_outdates_exactly_the_stages_that_read_it(vdt_project, tiny_model,
     write_wordnet(project.home / "wordnet", {"entity": None, "pet": "entity", "cat": "pet"})
     value, readers = CASES[key]
     project.set(key, value)
-    project.run("python", "stages/inputs.py", torch=False)
+    project.run("coldshot", "stage", "inputs", torch=False)
     assert set(json.loads(project.run("dvc", "status", "--json").output)) == of_main(readers)
 
 
@@ -154,7 +153,7 @@ def test_machine_settings_and_resaved_files_rerun_nothing(project):
 
 def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
     installed = project.home / "upgraded"
-    shutil.copytree(Path(coldshot.__file__).parent, installed / "coldshot")
+    copy_of_the_package(installed)
 
     def upgrade(module, old, new):
         file = installed / "coldshot" / module
@@ -164,13 +163,13 @@ def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
 
     assert project.repro(PYTHONPATH=installed).stages == {"inputs"}
     before = project.metrics()["methods"]["bare"]["top1_low"]
-    assert upgrade("report/metrics.py", "0.975", "0.6").stages == of_main({"evaluate", "report"}) | {"summary"}
+    assert upgrade("evaluation/metrics.py", "0.975", "0.6").stages == of_main({"evaluate"}) | {"summary"}
     assert project.metrics()["methods"]["bare"]["top1_low"] > before
-    assert upgrade("methods/hierarchy.py", "-own", "own").stages - {
+    assert upgrade("methods/hierarchy/rerank.py", "-own", "own").stages - {
         "evaluate@main",
-        "report@main",
         "summary",
-    } == of_main({"embed_wordnet", "rerank"})
-    run = upgrade("data/decode.py", "DECODER_VERSION = ", "DECODER_VERSION = 1000 + ")
-    assert run.work("image") == (12, 0)
-    assert run.work("prompt") in (None, (0, 9))
+    } == of_main({"rerank"})
+    # The stages that need the images or the model go by their versions.
+    assert upgrade("sources/folder.py", "import os", "import os  # tidied").stages == {"inputs"}
+    run = upgrade("_project/stages/embed_images.py", "VERSION = ", "VERSION = 1000")
+    assert (run.stages, run.work("image")) == (of_main({"embed_images"}), (0, 12))

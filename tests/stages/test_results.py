@@ -12,8 +12,8 @@ from samples import write_images
 from tiny_models import Plain
 
 STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "wordnet", "embed_wordnet")
-STAGES += ("describe", "embed_descriptions", "embed_views", "vdt", "adapters", "fewshot")
-STAGES += ("classify", "confidence", "rerank", "evaluate", "given", "recommended", "thumbnails", "report")
+STAGES += ("describe", "embed_descriptions", "embed_views", "vdt", "adapters")
+STAGES += ("templates", "confidence", "rerank", "evaluate", "label_files", "recommended", "baselines", "own_methods")
 
 
 def test_the_first_run_counts_its_work_and_names_its_device(first_run):
@@ -71,7 +71,7 @@ def test_metrics_show_in_dvc_and_in_the_terminal(project):
         assert {f"methods.{m}.{figure}{end}" for m in ("bare", "templates") for end in ("", "_low", "_high")} <= {
             *header
         }
-    printed = project.run("coldshot", "results").output
+    printed = project.run("coldshot", "results", "--all").output
     assert f"{project.metrics()['methods']['bare']['top1']:.1f}" in printed
     assert "results/main/predictions.csv" in printed
 
@@ -123,6 +123,7 @@ def test_mostly_bad_images_stop_the_run(project):
 
 
 def test_an_experiment_in_a_temporary_folder_shares_the_pool(project):
+    (project.home / "images/test/cat/0.png").rename(project.home / "images/test/cat/2.png")
     project.set("datasets.main.images", str(project.home / "images"))
     project.set("prompts.templates", ["the {} outdoors"])
     project.commit()

@@ -79,9 +79,9 @@ def test_damage_in_dvcs_cache_is_named_evicted_and_mended(project):
     flip_a_byte(cached)
     cached.chmod(0o444)  # DVC checks no object that is read-only
     shard.unlink()
-    (project.root / "cache/main/rankings.parquet").unlink()
+    (project.root / "cache/main/scores/templates.parquet").unlink()
     project.run("dvc", "checkout")
-    assert "image_vectors is damaged" in project.repro("--force", "--single-item", "classify", fails=True).output
+    assert "image_vectors is damaged" in project.repro("--force", "--single-item", "templates", fails=True).output
     assert not cached.exists()
     assert project.repro(torch=False).work("image") == (0, 12)
     assert project.table() == before

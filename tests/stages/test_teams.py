@@ -62,7 +62,6 @@ def test_a_teammate_works_from_pulled_outputs(described, shared, tmp_path_factor
     assert {"confidence@main", "rerank@main", "adapters@main", "evaluate@main"} < run.stages
     assert {row["shots"] for row in ben.table("fewshot") if row["method"] == "clip_a_self"} == {"1"}
     assert encoded_in(run) == 0
-    assert "report@main" in run.stages
     assert (ben.root / "results/main/report.html").read_text().count("data:image/webp") == 6
 
     # An upgrade reruns the image stages, and each has an image that does not decode.

@@ -196,7 +196,7 @@ def test_damaged_outputs_and_objects_never_change_a_result(first_run, bench, cha
     for _ in range(FEWEST + 1):
         project = first_run[0].copy_to(next(bench.places))
         cache = project.root / "cache/main"
-        expected = (cache / "rankings.parquet").read_bytes()
+        expected = (cache / "scores/templates.parquet").read_bytes()
         file = chance.choice([cache / "prompts.parquet", *sorted(f for f in cache.glob("image_*/**/*") if f.is_file())])
         md5 = project.lock()["embed_images@main"]["outs"][0]["md5"]
         cached, listing = object_of(project, file), project.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]
@@ -207,12 +207,12 @@ def test_damaged_outputs_and_objects_never_change_a_result(first_run, bench, cha
             if victim.exists():
                 victim.chmod(0o444)  # DVC checks no object that is read-only
         for _ in range(3):
-            (cache / "rankings.parquet").unlink(missing_ok=True)
-            output = project.repro("--no-run-cache", "classify", fails=ANY, torch=False).output
-            if (cache / "rankings.parquet").exists():
+            (cache / "scores/templates.parquet").unlink(missing_ok=True)
+            output = project.repro("--no-run-cache", "templates", fails=ANY, torch=False).output
+            if (cache / "scores/templates.parquet").exists():
                 break
             assert "is damaged" in output, (story, output)
-        assert (cache / "rankings.parquet").read_bytes() == expected, story
+        assert (cache / "scores/templates.parquet").read_bytes() == expected, story
 
 
 def test_a_damaged_object_with_an_empty_pool_is_named_and_encoded_again(project):

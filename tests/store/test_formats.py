@@ -7,7 +7,8 @@ import shutil
 import numpy as np
 import pytest
 
-from coldshot.classifier.adapters.files import Run, read_runs
+from coldshot.classifier.adapters.files import read_runs
+from coldshot.classifier.shots import Run
 from coldshot.encoders.backends.text_rules import TextRule
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
@@ -18,7 +19,7 @@ from coldshot.store.pool.pool import Pool
 from coldshot.store.pool.replies import Replies
 from manual import DOCS
 from pools import held, numbers_in, publish
-from samples import CHECKOUT, SHELF, block, flip_a_byte
+from samples import CHECKOUT, SHELF, block, flip_a_byte, key
 
 FORMATS = CHECKOUT / "tests/formats"
 
@@ -27,11 +28,18 @@ def copy_of_pool(version, folder):
     return Pool(str(shutil.copytree(FORMATS / version / "pool", folder / "pool")))
 
 
+def looked_up(pool, numbers):
+    """As a run finds them."""
+    model = PooledModel(Checkpoint("m", None, None, {}, TextRule(False, False)), "exact", pool)
+    return numbers_in([model._look_up(SHELF, [*map(key, numbers)]).finish()])
+
+
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_pool_opens_whole_takes_new_rows_and_compacts(version, tmp_path):
     pool = copy_of_pool(version, tmp_path)
-    assert held(pool, range(20)) == list(range(10))
     assert [one.vectors for one in Contents(pool).holdings()] == [12]
+    assert held(pool, range(20)) == list(range(10))
+    assert not list(tmp_path.rglob("*.parquet"))
     publish(pool, [10])
     assert Contents(pool).verify() == []
     Contents(pool).compact()
@@ -43,14 +51,21 @@ def test_an_old_pool_opens_in_a_bucket(bucket):
     import s3fs
 
     s3fs.S3FileSystem().put(str(FORMATS / "v1/pool/v1"), f"{bucket.url}/v1", recursive=True)
-    assert held(Pool(bucket.url), [1, 8, 30]) == [1, 8]
+    assert looked_up(Pool(bucket.url), [1, 8, 30]) == held(Pool(bucket.url), [1, 8, 30]) == [1, 8]
 
 
 def test_a_damaged_old_segment_is_named_and_never_read(tmp_path, capsys):
     pool = copy_of_pool("v1", tmp_path)
     flip_a_byte(file := min(tmp_path.rglob("*.parquet")))
-    assert len(held(pool, range(10))) == 6
+    assert len(looked_up(pool, range(10))) == 6
     assert file.name in capsys.readouterr().err
+
+
+def test_an_old_pool_that_cannot_be_written_still_serves(tmp_path):
+    pool = copy_of_pool("v1", tmp_path)
+    (tmp_path / "pool/v2").mkdir()
+    (tmp_path / "pool/v2/model").symlink_to("nowhere")
+    assert looked_up(pool, [1, 8]) == looked_up(pool, [1, 8]) == [1, 8]
 
 
 def test_keys_stay_the_same(tmp_path):

@@ -9,11 +9,12 @@ from multiprocessing import get_context
 import pyarrow as pa
 
 from coldshot.commands.cache import compact
+from coldshot.dataset.embedding import embed_images
 from coldshot.encoders import pooled
 from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.stores import stage_model, store_texts
 from coldshot.errors import plain_errors
 from coldshot.sources.opening import open_source
-from coldshot.steps.embedding import embed_images, stage_model, store_texts
 from coldshot.store.outputs.vectors import VectorStore
 from coldshot.store.pool import pool
 
@@ -23,7 +24,7 @@ TEXTS = [f"a photo of thing {number}" for number in range(200)]
 PROCESSES = get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
-        *(f"coldshot.{name}" for name in ("encoders.fast.selfcheck", "steps.embedding", "store.pool.maintenance")),
+        *(f"coldshot.{name}" for name in ("encoders.fast.selfcheck", "dataset.embedding", "store.pool.maintenance")),
         *(f"transformers.models.auto.{part}_auto" for part in ("modeling", "tokenization", "image_processing")),
         *("transformers.models.clip.modeling_clip", "dvc.repo", "s3fs", "rich.progress", "joblib"),
     ]
@@ -85,8 +86,8 @@ def _work(kind, folder, variables, inputs, most_bytes, pause, started, store):
         pool.FULL_SEGMENT_BYTES = 2000
         return compact()
     with plain_errors():
-        checkpoint, images = Checkpoint.resolve(str(inputs[0])), inputs[1]
+        model, images = stage_model(Checkpoint.resolve(str(inputs[0])), "exact", store), inputs[1]
         if kind == "texts":
-            return store_texts(stage_model(checkpoint, "exact", store), TEXTS, store)
+            return store_texts(model, TEXTS, store)
         rows = [entry._asdict() | {"scored": True, "calibrates": False} for entry in open_source(images).entries()]
-        return embed_images(pa.Table.from_pylist(rows), str(images), ["flipped"], checkpoint, "exact", store)
+        return embed_images(model, pa.Table.from_pylist(rows), str(images), ["flipped"], store)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from ruamel.yaml import YAML
 
@@ -31,6 +32,8 @@ class Run:
 class Project:
     """A home for one user: `project/`, their data, and their own pool."""
 
+    commands: ClassVar = [str(Path(sys.executable).parent)]  # the folders that come first on PATH
+
     def __init__(self, home):
         self.home, self.root = home, home / "project"
 
@@ -41,7 +44,7 @@ class Project:
     def run(self, *command, fails=False, torch=True, cwd=None, **variables):
         """With torch=False, importing torch or transformers is an error: no model can load."""
         env = os.environ | {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PATH": os.pathsep.join([*self.commands, os.environ["PATH"]]),
             "COLDSHOT_CACHE_DIR": str(self.home / "user-cache"),
             "DVC_SITE_CACHE_DIR": str(self.home / "dvc-site"),
             "GIT_CONFIG_GLOBAL": os.devnull,

@@ -1,6 +1,7 @@
 """Small made-up images, vectors and WordNets."""
 
 import io
+import shutil
 import struct
 import zlib
 from pathlib import Path
@@ -8,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from coldshot.config.params import load_params
+from coldshot.config.params import default_params
 from coldshot.store.block import Block, Logits, Shelf
 
 CHECKOUT = Path(__file__).parents[2]
-DEFAULTS = load_params(CHECKOUT / "params.yaml")
+DEFAULTS = default_params()
 SHELF = Shelf("model", "exact", "images")
 
 
@@ -78,3 +79,10 @@ def png_header(width, height):
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"")
+
+
+def copy_of_the_package(site):
+    """For PYTHONPATH, as a wheel installs it."""
+    package = shutil.copytree(CHECKOUT / "pipeline/coldshot", site / "coldshot")
+    shutil.copytree(CHECKOUT / "stages", package / "_project/stages")
+    return package

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from coldshot.classifier.recommended import fit
 from coldshot.methods.arrays import unit
-from coldshot.methods.recommended.few_shot import Examples
-from coldshot.methods.recommended.texts import Texts
+from coldshot.methods.examples import Examples
+from coldshot.methods.recommended.zero_shot import Texts
+from coldshot.methods.task import Task
 
 
 class World:
@@ -25,6 +27,13 @@ class World:
         labels = np.arange(self.count).repeat(sizes)
         spread = self.noise * self.draw(len(labels), self.centres.shape[1])
         return unit(self.centres[labels] + spread + 2 * self.shared[1]), labels
+
+    def head(self, examples=None, proportions=None):
+        """few_shot's, or without examples zero_shot's."""
+        return fit("few_shot" if examples else "zero_shot", self.texts, examples, None, proportions)
+
+    def task(self, examples, scale=50.0):
+        return Task(self.classes, scale, {}, 0, 0, None, self.texts.mixture.prompts, lambda: examples)
 
     def examples(self, sizes, views=3):
         images, labels = self.images(sizes)

@@ -6,18 +6,16 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 import torch
 
-import coldshot
 from coldshot.config.params import load_params
 from coldshot.errors import ColdshotError
 from coldshot.text.presets.catalog import CATALOG, Preset, imagenet_classes
 from coldshot.text.presets.downloads import Download
 from projects import Project
-from samples import CHECKOUT, write_images
+from samples import CHECKOUT, copy_of_the_package, write_images
 
 FILES = {"classes": CATALOG["classes"]["imagenet"]["file"], "templates": CATALOG["templates"]["openai"]["file"]}
 LISTS = {"classes": [f"name {n}" for n in range(1000)], "templates": [f"view {n} of {{c}}" for n in range(80)]}
@@ -77,7 +75,7 @@ def test_a_download_is_checked_and_made_once(tmp_path):
 
 
 def test_the_papers_params_file_runs(tmp_path, tiny_model):
-    installed = shutil.copytree(Path(coldshot.__file__).parent, tmp_path / "site/coldshot")
+    installed = copy_of_the_package(tmp_path / "site")
     catalog = (installed / "text/presets/presets.yaml").read_text()
     for kind, sha256 in write_lists(tmp_path / "copies", LISTS | {"templates": LISTS["templates"][:2]}).items():
         catalog = catalog.replace(FILES[kind][2], sha256)
@@ -120,7 +118,7 @@ def test_the_vdt_params_file_runs(tmp_path, tiny_model):
     write_images(tmp_path / "dtd/images", *(row[0] for rows in split.values() for row in rows))
     (tmp_path / "dtd/split_zhou_DescribableTextures.json").write_text(json.dumps(split))
     torch.save({name: [f"{name} texture. It is {n}." for n in "ab"] for name in names}, tmp_path / "dtd.pt")
-    installed = shutil.copytree(Path(coldshot.__file__).parent, tmp_path / "site/coldshot")
+    installed = copy_of_the_package(tmp_path / "site")
     catalog, pinned = installed / "text/presets/presets.yaml", CATALOG["descriptions"]["vdt/dtd"]["file"][2]
     catalog.write_text(
         catalog.read_text().replace(pinned, hashlib.sha256((tmp_path / "dtd.pt").read_bytes()).hexdigest())

@@ -59,7 +59,7 @@ def test_mistakes_are_named(tmp_path, name, text, message):
 
 
 def test_prompts_go_template_by_template():
-    prompts = build_prompts(["cat", "dog"], ["a {}", "the {}"]).to_pydict()
+    prompts = build_prompts(["cat", "dog"], {"templates": ["a {}", "the {}"]}).to_pydict()
     assert prompts["text"] == ["cat", "dog", "a cat", "a dog", "the cat", "the dog"]
     assert prompts["method"] == ["bare"] * 2 + ["templates"] * 4
     assert prompts["class_index"] == [0, 1] * 3

@@ -98,7 +98,7 @@ def evaluate(
     metrics = {
         "predictions_by": method,
         "answer": {"top1": figures.get(method, {}).get("top1"), "low_confidence": low},
-        "own_methods": answers.own_methods,
+        **({"own_methods": answers.own_methods} if answers.own_methods else {}),
         "methods": figures,
         "confidence": {score: selection.figures(params.abstain) for score, selection in chosen.items()},
         **trust,

@@ -4,6 +4,8 @@ Classes with the same text are twins, and should get the same score. A matrix pr
 bit depends on the BLAS kernel, the column and the batch. Only twins are levelled, so no other score moves.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,7 +30,8 @@ def first_twins(vectors: NDArray[np.float32]) -> NDArray[np.intp]:
 def level(scores: NDArray[np.float32], first: NDArray[np.intp], within: float = SAME_SCORE) -> NDArray[np.float32]:
     """Raise, in place, the scores (n, K) that are within a hair of a twin's to that one. `first` is `first_twins`."""
     for leader in np.unique(first[first != np.arange(len(first))]):
-        own = scores[:, twins := np.flatnonzero(first == leader)]
-        top = own.max(axis=1, keepdims=True)
-        scores[:, twins] = np.where(own >= top - within, top, own)
+        twins, rows = np.flatnonzero(first == leader), np.arange(len(scores))
+        for higher, lower in pairwise(twins[np.argsort(-scores[:, twins], axis=1)].T):
+            above, own = scores[rows, higher], scores[rows, lower]
+            scores[rows, lower] = np.where(own >= above - within, above, own)
     return scores

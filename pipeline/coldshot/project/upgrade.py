@@ -137,6 +137,8 @@ def _with_missing_keys(path: Path) -> tuple[str, list[str]]:
             complete(block, own, f"{name}.")
     if not added:
         return read_text(path), []
+    if isinstance(params.get("datasets"), dict):
+        params["datasets"].fa.set_block_style()
     put_in_order(params, FIRST_SECTIONS)
     return dump_document(params), added
 

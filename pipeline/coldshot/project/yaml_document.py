@@ -53,20 +53,32 @@ def put_in_order(block: Any, first: Iterable[str]) -> None:
         block.move_to_end(key, last=False)
     for place, key in enumerate(block):
         slots = block.ca.items.setdefault(key, [None] * 4)
-        lines = "\n" * bool(place) + "".join(" " * token.column + token.value for token in slots[1] or ()).lstrip("\n")
+        lines = "\n" * bool(place) + _text(slots[1] or ()).lstrip("\n")
         slots[1] = [_comment(lines)] if lines else None
 
 
 def _lift_comments(block: Any) -> None:
     """ruamel.yaml ties the lines above a key to the value before it. Tie them to the key, so that they move with it."""
     keys = [key for key, _ in block.non_merged_items()]
-    for before, key in pairwise(keys):
-        if lines := _take_lines_after(block, before):
+    for before, key in pairwise([None, *keys]):
+        if lines := _take_opening_lines(block) if before is None else _take_lines_after(block, before):
             slots = block.ca.items.setdefault(key, [None] * 4)
             slots[1] = [_comment(lines), *(slots[1] or ())]
     for key in keys:
         if isinstance(block[key], CommentedMap):
             _lift_comments(block[key])
+
+
+def _take_opening_lines(block: Any) -> str:
+    """Those just above a block's first key. A heading that a blank line sets apart stays."""
+    tokens = (block.ca.comment and block.ca.comment[1]) or []
+    heading, gap, own = _text(tokens).rpartition("\n\n")
+    tokens[:] = [_comment(heading + gap)] if gap else []
+    return own
+
+
+def _text(tokens: Iterable[CommentToken]) -> str:
+    return "".join(" " * token.column * token.value.startswith("#") + token.value for token in tokens)
 
 
 def _take_lines_after(parent: Any, key: Any) -> str:
@@ -78,7 +90,7 @@ def _take_lines_after(parent: Any, key: Any) -> str:
     if not (token := parent.ca.items.get(key, [None] * 4)[slot]):
         return ""
     if getattr(value, "style", None) in ("|", ">"):  # a long text has no line of its own to end
-        own, lines = "", " " * token.column * token.value.startswith("#") + token.value
+        own, lines = "", _text([token])
     else:
         own, _, lines = token.value.partition("\n")
     token.value = f"{own}\n"

@@ -49,7 +49,7 @@ def write_report(
         "report.html",
         name=page.parent.name,
         metrics=metrics,
-        groups=method_groups(metrics["methods"], metrics["own_methods"]),
+        groups=method_groups(metrics["methods"], metrics.get("own_methods", ())),
         risk=_risk_chart(sheets["risk_coverage"]),
         shots=_shots_chart(sheets["fewshot"], metrics),
         names=names,
