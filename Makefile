@@ -6,12 +6,12 @@ DEV := .venv/.installed-dev
 IN_VENV := PATH="$(BIN):$$PATH"
 INSTALL := .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint install
+.PHONY: run test lint install browser
 
 run: $(PACKAGE)
-	$(IN_VENV) dvc repro
+	$(IN_VENV) coldshot run
 
-test: $(DEV)
+test: $(DEV) browser
 	$(IN_VENV) pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(DEV)
@@ -21,6 +21,13 @@ lint: $(DEV)
 	$(IN_VENV) lint-imports --no-cache
 
 install: $(DEV)
+
+# The report is tested in a real browser: $CHROMIUM, one on PATH, Debian's if this is root, or else Playwright's own.
+browser: $(DEV)
+	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v google-chrome >/dev/null \
+	|| { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq \
+	     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; } \
+	|| $(IN_VENV) playwright install chromium
 
 $(PACKAGE): pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv

@@ -2,7 +2,7 @@
 
 import typer
 
-from coldshot.commands import cache, classify, init, results, stage, suggest, upgrade
+from coldshot.commands import cache, classify, init, results, run, stage, suggest, upgrade
 
 app = typer.Typer(
     help="Label images with CLIP-like models, encoding each image and text once.",
@@ -10,7 +10,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (init.init, results.results, classify.classify, suggest.suggest, classify.export, upgrade.upgrade):
+for command in (
+    init.init,
+    run.run,
+    results.results,
+    classify.classify,
+    suggest.suggest,
+    classify.export,
+    upgrade.upgrade,
+):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
 app.command()(stage.stage)

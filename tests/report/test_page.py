@@ -22,9 +22,7 @@ ODD = "<img src=x onerror=document.title=1>&amp;{{7*7}}"
 @pytest.fixture(scope="module")
 def browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM to its path.")
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright:  # without a program it takes its own, which `make test` installs
         yield playwright.chromium.launch(executable_path=program)
 
 

@@ -1,6 +1,8 @@
 """What `dvc repro` gives, through real DVC and a tiny model."""
 
 import json
+import re
+import shlex
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -8,6 +10,7 @@ import pytest
 import zarr
 from PIL import Image
 
+from manual import DOCS
 from samples import write_images
 from tiny_models import Plain
 
@@ -129,3 +132,28 @@ def test_an_experiment_in_a_temporary_folder_shares_the_pool(project):
     project.commit()
     run = project.run("dvc", "exp", "run", "--temp", "-S", "predict.method=bare", torch=False)
     assert (run.work("image"), run.work("prompt")) == ((0, 12), (0, 6))
+
+
+def test_someone_who_labels_a_folder_sees_a_screenful(project):
+    write_images(project.home / "flat", "a.png", "b.png")
+    (project.home / "names.txt").write_text("cat\ndog\n")
+    project.set("datasets", {"main": {"images": "../flat", "classes": "../names.txt"}})
+    project.set("predict.method", "auto")
+    lines = project.run("coldshot", "run").output.splitlines()
+    assert len(lines) <= 24
+    assert "2 classes: 'cat', 'dog'" in lines
+    assert "2 images labelled by zero_shot" in lines[-5]
+    assert "coldshot suggest" in lines[-1]
+    for command in ("run", "results"):
+        assert project.run("coldshot", command, torch=False).output.splitlines()[-5:] == lines[-5:]
+    (project.root / "dvc.yaml").write_text("stages: [")
+    assert "dvc.yaml" in project.run("coldshot", "run", fails=True).output
+
+
+def test_the_documented_table_of_experiments_fits_a_screen(project):
+    project.commit()
+    project.run("dvc", "exp", "run", "-S", "predict.method=bare", "-S", "confidence.threshold=1.0", torch=False)
+    [command] = re.findall(r"(?m)^dvc exp show --only-changed.*", (DOCS / "comparing.md").read_text())
+    columns = project.run(*shlex.split(command), "--csv").output.splitlines()[0].split(",")
+    assert {"predictions_by", "answer.low_confidence", "predict.method", "confidence.threshold"} < set(columns)
+    assert len(columns) <= 9
