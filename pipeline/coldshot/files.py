@@ -5,7 +5,7 @@ import unicodedata
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +66,17 @@ def _with_nulls(value: Any, depth: int) -> Any:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write, which then takes the file's place in one step."""
+    """Yield a draft to write, which then takes the file's place in one step. A link stays a link."""
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout, which cannot be replaced
+        yield path
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         yield draft
+        with suppress(OSError):  # a private file stays private
+            draft.chmod(path.stat().st_mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -2,10 +2,13 @@
 
 import csv
 import io
+import shutil
 import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -13,6 +16,8 @@ from typer.testing import CliRunner
 import coldshot
 from coldshot.classifier import saved
 from coldshot.cli import app
+from coldshot.config import settings
+from coldshot.userfiles.spreadsheet import write_csv
 from samples import CHECKOUT, flip_a_byte, half_a_jpeg, picture, write_images
 
 RELEASED = CHECKOUT / "tests/formats" / "v1/classifier.safetensors"
@@ -71,6 +76,7 @@ def test_a_saved_classifier_comes_back_whole_or_not_at_all(options, tmp_path, mo
     images = [picture(n) for n in range(5)]
     assert coldshot.Classifier.load(file).predict(images) == classifier.predict(images)
     for place in (0.1, 0.9):
+        file.unlink()
         classifier.save(file)
         flip_a_byte(file, place)
         with pytest.raises(coldshot.ColdshotError, match="damaged"):
@@ -125,6 +131,7 @@ def test_the_command_labels_a_messy_folder_or_one_image(classify, tmp_path):
         (["photos"], "give the classes"),
         (["photos", "--classes", "missing.txt"], "missing.txt, which does not exist"),
         (["photos", "--classes", "names.txt", "--out", "names.txt"], "holds something other than predictions"),
+        (["photos", "--classes", "names.txt", "--out", "a.xlsx"], "end in .csv, .tsv or .parquet"),
         (["photos", "--classes", "names.txt", "--out", "names.txt/x.csv"], "cannot be written"),
         (["photos", "--classes", "names.txt", "--examples", "photos"], "have no labels"),
         (["photos", "--classes", "names.txt", "--examples", "shots"], "'emu' are not in the class file"),
@@ -157,3 +164,42 @@ def test_examples_never_come_from_a_held_out_split_unasked(classify, tmp_path):
     write_images(tmp_path, "set/train/cat/b.png", "set/train/dog/b.png")
     (tmp_path / "set/train/cat/leak.png").write_bytes((tmp_path / "set/test/cat/a.png").read_bytes())
     assert {row["given"] for row in rows_of(classify("set/test", "--examples", "set").stdout)} == {"false"}
+
+
+def test_saving_replaces_nothing_but_a_classifier(options, tmp_path):
+    classifier = coldshot.Classifier.fit(["cat", "dog"], **options)
+    (tmp_path / "labels.csv").write_text("path,label")
+    weights = shutil.copy(options["model"] / "model.safetensors", tmp_path)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for path in (tmp_path / "labels.csv", weights, f"{tmp_path}/sorted/", tmp_path):
+        with pytest.raises(coldshot.ColdshotError, match=r"is no classifier|is a folder"):
+            classifier.save(path)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+    for _ in range(2):
+        classifier.save(tmp_path / "saved")
+    assert coldshot.Classifier.load(tmp_path / "saved").classes == classifier.classes
+
+
+@pytest.mark.parametrize("elsewhere", [False, True], ids=["written here", "written on another machine"])
+@pytest.mark.parametrize("column", ["label", "prediction", "notes"])
+def test_predictions_are_replaced_until_a_person_edits_them(classify, tmp_path, column, elsewhere):
+    def run(*more):
+        if elsewhere:
+            shutil.rmtree(settings.cache_dir() / "written", ignore_errors=True)
+        return classify("photos", "--classes", "names.txt", "--out", "out.csv", *more)
+
+    write_images(tmp_path, "photos/a.png", "photos/b.png")
+    assert (run().exit_code, run().exit_code) == (0, 0)
+    rows = [row | {column: "mine"} for row in rows_of((tmp_path / "out.csv").read_text())]
+    write_csv(tmp_path / "out.csv", pa.Table.from_pylist(rows))
+    assert "has been edited" in run().output
+    assert "has been edited" in run("--examples", "out.csv").output
+    assert [row[column] for row in rows_of((tmp_path / "out.csv").read_text())] == ["mine"] * 2
+
+
+def test_the_ending_of_out_gives_its_format(classify, tmp_path):
+    write_images(tmp_path, "photos/a.png")
+    for name in ("o.parquet", "o.parquet", "o.tsv"):
+        assert classify("photos", "--classes", "names.txt", "--out", name).exit_code == 0
+    assert pq.read_table(tmp_path / "o.parquet")["path"].to_pylist() == ["a.png"]
+    assert (tmp_path / "o.tsv").read_text().startswith("path\tprediction\t")

@@ -112,3 +112,11 @@ def test_no_cell_is_a_formula(tmp_path):
     write_csv(tmp_path / "a.csv", pa.table({"name": list(cells)}))
     with (tmp_path / "a.csv").open(newline="") as file:
         assert [row["name"] for row in csv.DictReader(file)] == list(cells.values())
+
+
+def test_a_write_that_fails_leaves_the_old_file_whole(tmp_path):
+    write_csv(tmp_path / "a.csv", pa.table({"name": ["old"]}))
+    not_utf8 = pa.array([b"\xff"]).view(pa.string())
+    with pytest.raises(UnicodeDecodeError):
+        write_csv(tmp_path / "a.csv", pa.table({"name": not_utf8}))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["name\nold\n"]

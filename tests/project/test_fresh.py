@@ -110,3 +110,11 @@ def test_each_stored_row_has_its_class_split_and_label(vdt_run):
     rows = {row["text"]: row for kind in ("description", "wordnet") for row in dataset.store(kind).index.to_pylist()}
     assert [rows["a photo of a cat. It has fur."][key] for key in ("class", "attribute")] == ["cat", "coat"]
     assert rows["a photo of a screech owl."]["class"] == "owl"
+
+
+def test_a_result_that_a_person_has_edited_is_kept(project):
+    sound = (result := project.root / "results/main/predictions.csv").read_text()
+    result.write_text(mine := sound.replace("cat", "mine"))
+    assert "kept as results/main/predictions.edited-1.csv" in project.repro(torch=False).output
+    assert (result.read_text(), result.with_name("predictions.edited-1.csv").read_text()) == (sound, mine)
+    assert "edited" not in project.repro(torch=False).output

@@ -84,3 +84,11 @@ def test_each_kind_of_source_is_stored_as_an_absolute_path(user, images):
     user.init("--images", images, "--holdout", 2)
     dataset = load_params(user.root / "params.yaml").datasets["main"]
     assert (dataset.images, dataset.holdout) == (str(user.home / images), 2)
+
+
+@pytest.mark.parametrize("file", ["results/summary.csv", "results/other/notes.txt", "cache/a", "cache"])
+def test_a_folder_whose_files_a_run_would_delete_or_hide_is_refused(user, file):
+    (user.root / file).parent.mkdir(parents=True)
+    (user.root / file).write_text("mine")
+    assert "already has" in user.init("--images", "my images", fails=True).output
+    assert [path for path in user.root.rglob("*") if path.is_file()] == [user.root / file]

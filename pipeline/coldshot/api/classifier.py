@@ -128,6 +128,9 @@ class Classifier:
         return cls(saved, pooled_model(checkpoint, saved.setup.precision, device, pool))
 
     def save(self, path: PathLike) -> None:
+        """It replaces no file but an earlier classifier."""
+        if os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir():
+            raise ColdshotError(f"{path} is a folder. Name the file to write, such as classifier.safetensors.")
         self._saved.write(Path(path))
 
     def predict(self, images: Iterable[Picture], transductive: bool = False) -> list[Prediction]:

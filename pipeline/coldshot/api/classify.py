@@ -1,7 +1,5 @@
-"""`coldshot classify`: from a path to a CSV file."""
+"""`coldshot classify`: from a path to a table."""
 
-import csv
-import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,10 +11,11 @@ from coldshot.api import fitting
 from coldshot.api.batch import Batch
 from coldshot.api.classifier import Classifier
 from coldshot.api.examples import example_batch
+from coldshot.api.out_file import check_out, write_out
 from coldshot.console import say
 from coldshot.dataset.classes import say_classes
 from coldshot.errors import ColdshotError
-from coldshot.userfiles.spreadsheet import write_csv, write_rows
+from coldshot.userfiles.spreadsheet import write_rows
 
 
 def classify_source(
@@ -29,14 +28,14 @@ def classify_source(
     options: Mapping[str, Any],
 ) -> None:
     if out:
-        _check_out(out)
+        check_out(out)
     if transductive and "examples" in options:
         raise ColdshotError("--transductive learns from unlabelled images alone. Leave out it or --examples.")
     images = Batch.of_source(source)
     classifier = Classifier.load(saved, model=model) if saved else _fitted(images, classes, model=model, **options)
     table = classifier.label(images, transductive)
     if out:
-        write_csv(out, table)
+        write_out(out, table)
     else:
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
         write_rows(sys.stdout, table)
@@ -56,14 +55,3 @@ def _fitted(
             say("The images' folders or labels are not those of the classes, so they are not used.")
     say_classes(table)
     return Classifier.fit_to(table, shots, **options)
-
-
-def _check_out(out: Path) -> None:
-    """Before the long work. Only earlier predictions are overwritten, since a slip could name a file of labels."""
-    if out.is_file() and out.stat().st_size:
-        with out.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            if next(csv.reader([file.readline(100)]), [])[:3] != ["path", "prediction", "confidence"]:
-                raise ColdshotError(f"{out} exists, and holds something other than predictions. Choose another --out.")
-    folder = next(above for above in out.absolute().parents if above.exists())
-    if out.is_dir() or not folder.is_dir() or not os.access(out if out.exists() else folder, os.W_OK):
-        raise ColdshotError(f"{out} cannot be written. Choose another --out.")

@@ -15,7 +15,7 @@ from coldshot.files import read_json
 from coldshot.methods.table import of_stage
 from coldshot.project.classifiers import classifier_outputs, stored_classifier
 from coldshot.project.fresh import require_fresh
-from coldshot.project.layout import DatasetPaths
+from coldshot.project.layout import DatasetPaths, choose_dataset
 from coldshot.project.outputs import Outputs
 from coldshot.project.params import project_params
 from coldshot.sources.pictures import PathLike
@@ -30,7 +30,7 @@ class Project:
 
     def dataset(self, name: str | None = None) -> "Dataset":
         """The one of that name, or the only one."""
-        return Dataset(DatasetPaths(project_params(self._root).dataset_name(name), self._root))
+        return Dataset(DatasetPaths(choose_dataset(name, project_params(self._root).datasets), self._root))
 
 
 class Dataset:
@@ -75,6 +75,8 @@ class Dataset:
             raise ColdshotError(f"There is no store {kind!r}. These are: {some(sources)}.")
         path = self._paths.image_vectors.with_name(f"{kind}_vectors")
         self._fresh(path, self._paths.classes, *sources[kind])
+        if kind == "view" and not len(read_table(self._paths.shots)):
+            raise ColdshotError("There are no shots from a train split, so no views of them are stored.")
         store = VectorStore(path)
         return Vectors(store.read(), described_rows(self._paths, kind, store.index), store.shelf.model, *store.logits)
 
@@ -92,6 +94,6 @@ class Dataset:
 
     def _fresh(self, *outputs: Path) -> Params:
         params = project_params(self._paths.root)
-        params.dataset_name(self._paths.name)
+        choose_dataset(self._paths.name, params.datasets)
         require_fresh(self._paths, params, *outputs)
         return params

@@ -5,6 +5,7 @@ new threshold does not rewrite the text side, which is by far the largest.
 """
 
 import json
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -75,6 +76,8 @@ class Saved(NamedTuple):
             raise ColdshotError(f"{path} is no classifier that coldshot saved, or is damaged: {error}.") from None
 
     def write(self, path: Path) -> None:
+        if path.is_file() and path.stat().st_size and not _is_classifier(path):
+            raise ColdshotError(f"{path} exists, and is no classifier that coldshot saved. Choose another name.")
         write_fields(path, self.setup.fields() | head_fields(self.method, self.head) | self.decisions._asdict())
 
 
@@ -102,6 +105,12 @@ def read_fields(path: Path) -> Fields:
     except (SafetensorError, OSError, ValueError, KeyError) as error:
         raise DamagedOutputError(path, error) from None
     return {**about, **arrays}
+
+
+def _is_classifier(path: Path) -> bool:
+    with suppress(SafetensorError), safe_open(path, "numpy") as file:
+        return KEY in (file.metadata() or {})
+    return False
 
 
 def _checksum(about: dict[str, Any], arrays: dict[str, Any]) -> str:

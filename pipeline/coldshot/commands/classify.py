@@ -14,7 +14,9 @@ def classify(
     classes: Annotated[
         str | None, typer.Option(help="A class file or a preset. Without it, the folders or examples name them.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="The CSV file to write. Without it, standard output.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The .csv, .tsv or .parquet file to write. Without it, CSV is printed.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     examples: Annotated[str | None, typer.Option(help="Labelled images to learn from, such as class folders.")] = None,
     examples_split: Annotated[str | None, typer.Option(help="The split of those to learn from, if not train.")] = None,
@@ -47,7 +49,7 @@ def classify(
 
 
 def export(
-    out: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write, such as pets.safetensors.")],
+    out: Annotated[str, typer.Argument(metavar="FILE", help="The file to write, such as pets.safetensors.")],
     name: Dataset = None,
     method: Annotated[
         str | None, typer.Option(help="zero_shot, few_shot or transductive, in place of predict.method.")

@@ -59,6 +59,4 @@ def init(
             domain=domain,
         )
     quoted = subprocess.list2cmdline([folder]) if os.name == "nt" else shlex.quote(str(folder))
-    print(
-        f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  coldshot run    # or `dvc repro`, which tells of every stage"
-    )
+    print(f"Made a project in {folder}. Next:\n\n  cd {quoted}\n  coldshot run    # or: dvc repro")

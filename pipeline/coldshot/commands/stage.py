@@ -9,7 +9,7 @@ from coldshot.errors import plain_errors
 
 def stage(
     name: Annotated[str, typer.Argument(metavar="NAME", help="As in dvc.yaml.")],
-    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="As in params.yaml.")] = None,
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="If the project has several.")] = None,
 ) -> None:
     """Run one stage of the pipeline. `dvc repro` does this for you."""
     from coldshot.project.stage import run_stage

@@ -26,4 +26,4 @@ def suggest(
 
     with plain_errors():
         params = project_params()
-        suggest(layout.DatasetPaths(params.dataset_name(name)), params, count, audit, out)
+        suggest(layout.DatasetPaths(layout.choose_dataset(name, params.datasets)), params, count, audit, out)

@@ -185,12 +185,6 @@ class Params(Section):
     methods: dict[str, dict[str, JsonValue] | None]
     datasets: Annotated[dict[str, DatasetParams], Field(min_length=1)]
 
-    def dataset_name(self, name: str | None) -> str:
-        """The one asked for, or the only one."""
-        if name not in self.datasets and (name or len(self.datasets) > 1):
-            raise ColdshotError(f"Name one of the project's datasets: {', '.join(self.datasets)}.")
-        return name or next(iter(self.datasets))
-
     @field_validator("datasets", mode="before")
     @classmethod
     def _names_are_safe(cls, datasets: Any) -> Any:

@@ -1,6 +1,6 @@
 """What a run ends with: a dataset's answer, where it is, and the next step."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from coldshot.methods.table import METHODS
@@ -41,10 +41,10 @@ def _accuracy(figures: Mapping[str, float]) -> str:
     return "{top1:.1f}% right (95% interval {top1_low:.1f} to {top1_high:.1f})".format(**figures)
 
 
-def _added_by_the_user(names: Iterable[str]) -> list[str]:
+def _added_by_the_user(methods: Mapping[str, Any]) -> list[str]:
     """Their own methods, the baselines, and those of further sets."""
     usual = {method.name for method in METHODS if method.stage != "baselines"}
-    return [name for name in names if name not in usual]
+    return [name for name, figures in methods.items() if name not in usual and "top1" in figures]
 
 
 def _next_step(metrics: Mapping[str, Any]) -> str:

@@ -42,8 +42,10 @@ def init_project(
     origin = project_files()
     copied = [*COPIED, *DVC_FILES]
     written = [*copied, layout.PARAMS.name, RECORD]
-    # DVC empties a stage's output folder, so a user's own folder of that name is in the way too.
-    if taken := [file for file in (*written, layout.FINGERPRINTS.name) if (folder / file).exists()]:
+    # A run deletes or replaces files in these folders, and git is told to ignore them.
+    outputs = [folder / name for name in (layout.FINGERPRINTS, layout.RESULTS, layout.CACHE)]
+    taken = [file for file in written if (folder / file).exists()]
+    if taken := taken + [out.name for out in outputs if out.is_file() or any(out.glob("*"))]:
         raise ColdshotError(f"{folder} already has {some(taken, 3)}. Choose a new folder, or edit its params.yaml.")
     if shutil.which("git") is None:
         raise ColdshotError("DVC needs git, which is not on PATH. Install git.")

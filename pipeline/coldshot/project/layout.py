@@ -1,7 +1,9 @@
 """Where a project keeps each file, relative to its root. dvc.yaml names the same paths."""
 
+from collections.abc import Collection
 from pathlib import Path
 
+from coldshot.errors import ColdshotError
 from coldshot.store.outputs.names import PHRASES_FILE, SHOTS_FILE, UNDECODABLE
 
 PARAMS = Path("params.yaml")
@@ -79,3 +81,10 @@ class DatasetPaths:
 
     def sheet(self, name: str) -> Path:
         return self.results / f"{name}.csv"
+
+
+def choose_dataset(name: str | None, names: Collection[str]) -> str:
+    """The one asked for, or the only one."""
+    if name not in names and (name or len(names) > 1):
+        raise ColdshotError(f"Name one of the project's datasets: {', '.join(names)}.")
+    return name or next(iter(names))

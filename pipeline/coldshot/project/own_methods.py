@@ -33,8 +33,8 @@ class OwnMethod:
         if (folder := str(layout.OWN_METHODS.absolute())) not in sys.path:
             sys.path.append(folder)  # last, so that a method named `random` hides no library
             sys.dont_write_bytecode = True
-        try:
-            self._score: Any = getattr(load_module(self._file), "score", None)
+        try:  # a file that is plainly no method may be a script, and is not run
+            self._score: Any = b"score" in self._file.read_bytes() and getattr(load_module(self._file), "score", None)
         except Exception as error:
             raise ColdshotError(self._failure(error)) from None
         if not callable(self._score):

@@ -14,7 +14,7 @@ from typing import Any
 from coldshot.errors import ColdshotError, DamagedOutputError, require
 from coldshot.files import read_json
 from coldshot.project import layout
-from coldshot.project.layout import DatasetPaths
+from coldshot.project.layout import DatasetPaths, choose_dataset
 from coldshot.project.release import stage_files
 from coldshot.store.dvc.cache import evict
 
@@ -24,11 +24,11 @@ def run_stage(name: str, dataset: str | None) -> None:
         raise ColdshotError(f"There is no stage {name!r}. These are: {', '.join(files)}.")
     run = load_module(files[name]).run
     takes, arguments = inspect.signature(run).parameters, dict[str, Any]()
-    if ("paths" in takes) != bool(dataset):
-        raise ColdshotError(f"The stage {name} takes {'no' if dataset else 'a'} dataset. `dvc repro` runs it for you.")
-    if dataset:
-        arguments["paths"] = DatasetPaths(dataset)
-        require(arguments["paths"].images_fingerprint)
+    if "paths" in takes:
+        require(layout.DATASETS_FINGERPRINT)
+        arguments["paths"] = DatasetPaths(choose_dataset(dataset, read_json(layout.DATASETS_FINGERPRINT)))
+    elif dataset:
+        raise ColdshotError(f"The stage {name} takes no dataset.")
     if "params" in takes:
         require(recorded := layout.PARAMS_FINGERPRINTS / f"{name}.json")
         sections = {section: SimpleNamespace(**keys) for section, keys in read_json(recorded).items()}

@@ -66,7 +66,7 @@ def upgrade_project(project: Path) -> list[str]:
     if lost := [name for name in files.displaced + parts.displaced if name != PIPELINE.name]:
         notes.append(f"Your edits to {', '.join(lost)} no longer take effect. A method of your own can go in methods/.")
     for file, text in texts.items():
-        with replacing((project / file).resolve()) as draft:
+        with replacing(project / file) as draft:
             draft.write_text(text, encoding="utf-8", newline="\n")
     for file in files.drop:
         (project / file).unlink()

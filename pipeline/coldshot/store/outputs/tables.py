@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from coldshot.errors import DamagedOutputError, require
+from coldshot.files import replacing
 from coldshot.hashing import hash_bytes
 from coldshot.store.outputs.versions import check_version
 
@@ -19,14 +20,14 @@ SEAL_KEY, BLANK_SEAL = b"coldshot.sha256", b"-" * 64
 
 
 def write_table(path: Path, table: pa.Table) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     versioned = table.combine_chunks().replace_schema_metadata({VERSION_KEY: str(TABLE_VERSION)})
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(sink, versioned.schema, compression="zstd", write_page_checksum=True) as writer:
         writer.write_table(versioned)
         writer.add_key_value_metadata({SEAL_KEY: BLANK_SEAL})
     data = sink.getvalue().to_pybytes()
-    path.write_bytes(_swap(data, BLANK_SEAL, hash_bytes(data).encode()))
+    with replacing(path) as draft:
+        draft.write_bytes(_swap(data, BLANK_SEAL, hash_bytes(data).encode()))
 
 
 def read_table(path: Path) -> pa.Table:
