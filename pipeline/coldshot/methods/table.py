@@ -22,8 +22,8 @@ class Method(NamedTuple):
     for_each: str = ""  # a further set of "templates" or of "descriptions" gives the method `<name>_<set>`
 
 
-_PLACED, _DESCRIBED, _TRAIN = "a class with a place in a hierarchy", "descriptions", "a train split"
-_LISTED = "its name in `predict.baselines`"
+_PLACED, _DESCRIBED = "a class with a place in a hierarchy, and `hierarchy.enabled`", "descriptions"
+_TRAIN, _LISTED = "a train split and a place in `fewshot.adapters`", "a place in `predict.baselines`"
 METHODS = (
     Method("bare", ALONE, "", "templates"),
     Method("templates", ALONE, "", "templates", for_each="templates"),
@@ -35,7 +35,7 @@ METHODS = (
     Method("vdt", ALONE, _DESCRIBED, "vdt", for_each="descriptions"),
     Method("dclip", ALONE, _DESCRIBED, "vdt", for_each="descriptions"),
     Method(CONTROL, ALONE, _DESCRIBED, "vdt"),
-    Method("clip_a_self", WITH_SHOTS, f"{_DESCRIBED} and {_TRAIN}", "vdt", for_each="descriptions"),
+    Method("clip_a_self", WITH_SHOTS, f"{_DESCRIBED}, {_TRAIN}", "vdt", for_each="descriptions"),
     Method("clip_adapter", WITH_SHOTS, _TRAIN, "vdt", variant=("image",)),
     Method("clip_adapter_text", WITH_SHOTS, _TRAIN, "vdt", variant=("text",)),
     Method("clip_adapter_both", WITH_SHOTS, _TRAIN, "vdt", variant=("image", "text")),

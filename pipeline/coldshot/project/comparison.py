@@ -19,9 +19,11 @@ def print_comparison(metrics: dict[str, Any]) -> None:
         left_out = defaultdict(list)
         for method in (method for method in METHODS if method.name not in metrics["methods"]):
             left_out[method.needs].append(method.name)
-        needs = [f"{', '.join(names)}: for lack of {what}" for what, names in left_out.items()]
+        needs = [f"{', '.join(names)}: {what}" for what, names in left_out.items()]
         _print(
-            _methods(metrics), _scores(metrics), *["\n  ".join(["Left out, unless turned off:", *needs])] * bool(needs)
+            _methods(metrics),
+            _scores(metrics),
+            *["\n  ".join(["Left out, with what each needs:", *needs])] * bool(needs),
         )
 
 
