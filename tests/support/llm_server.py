@@ -21,6 +21,8 @@ class Handler(BaseHTTPRequestHandler):
             server.most_at_once = max(server.most_at_once, server.under_way)
             faults = server.faults.get(subject, [])
             fault = faults.pop(0) if isinstance(faults, list) and faults else faults or None
+        if server.rejects(request):
+            fault = (400, "unsupported_parameter")
         time.sleep(server.delay)
         with server.lock:
             server.under_way -= 1
@@ -32,9 +34,10 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, fault, answer):
         if fault == "hang up":
             return self.connection.close()
-        if isinstance(fault, int):
-            error = {"message": f"No luck for {self.headers['Authorization']}", "code": "insufficient_quota"}
-            return self.reply(json.dumps({"error": error}), fault)
+        if isinstance(fault, int | tuple):
+            status, code = fault if isinstance(fault, tuple) else (fault, "insufficient_quota")
+            error = {"message": f"No luck for {self.headers['Authorization']}", "code": code}
+            return self.reply(json.dumps({"error": error}), status)
         if fault == "html":
             return self.reply("<html>Please sign in</html>", 200, "text/html")
         whole = json.dumps(answer)
@@ -53,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, body, status, kind="application/json"):
         self.send_response(status)
-        for name, value in {"Content-Type": kind, "Content-Length": len(body), "retry-after-ms": 1}.items():
+        for name, value in {"Content-Type": kind, "Content-Length": len(body), **self.server.hint}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.encode())
@@ -70,6 +73,7 @@ class LlmServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests, self.faults, self.lock = [], {}, threading.Lock()
+        self.rejects, self.hint = lambda request: False, {"retry-after-ms": 1}
         self.delay = self.under_way = self.most_at_once = 0
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

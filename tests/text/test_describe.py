@@ -6,8 +6,9 @@ from coldshot.config import settings
 from coldshot.errors import ColdshotError
 from coldshot.store.pool.pool import Pool
 from coldshot.store.pool.replies import Replies
-from coldshot.text.llm import chat
+from coldshot.text.llm import chat, writer
 from coldshot.text.llm.asking import Asker
+from coldshot.text.llm.questions import attributes_question
 from coldshot.text.llm.writer import write_descriptions
 from samples import DEFAULTS, flip_a_byte
 
@@ -18,6 +19,7 @@ KEY = "sk-not-a-real-key"
 @pytest.fixture
 def ask(llm, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setattr(chat, "LIMIT_WAITS", [0] * len(chat.LIMIT_WAITS))
 
     def run(names=PETS, domain="photos", model="tiny", **changes):
         params = DEFAULTS.describe.model_copy(update={"endpoint": llm.url, "attributes": 2} | changes)
@@ -36,7 +38,7 @@ def test_two_steps_with_structured_output_and_nothing_paid_twice(ask, llm, monke
     assert '["cat", "dog", "owl"]' in first["messages"][0]["content"]
     assert '"owl (a kind of bird)"' in owl["messages"][0]["content"]
     assert (owl["key"], owl["response_format"]["json_schema"]["strict"]) == (f"Bearer {KEY}", True)
-    assert not {"max_tokens", "temperature"} & set(owl)
+    assert (owl["max_tokens"], owl["max_completion_tokens"], "temperature" in owl) == (8192, 8192, False)
     llm.asked()
 
     monkeypatch.setattr(chat, "Chat", None)  # no client is built, so no key is needed
@@ -80,6 +82,8 @@ def test_a_name_stays_a_name_in_the_prompt(ask, llm):
         ("html", "did not answer with a chat completion"),
         ("no choices", "did not answer with a chat completion"),
         ("hang up", "Connection error"),
+        ((400, "model_not_found"), "Error code: 400"),
+        ((429, "rate_limit_exceeded"), "Error code: 429"),
         (500, "Error code: 500"),
         (429, "Error code: 429"),
         (401, r"No luck for Bearer \[the key\]"),
@@ -103,13 +107,56 @@ def test_a_passing_fault_is_retried(ask, llm):
     assert len(ask()) == 3
 
 
-@pytest.mark.parametrize("fault", ["refusal", "content_filter"])
+@pytest.mark.parametrize("fault", ["refusal", "content_filter", (400, "content_filter"), (400, "invalid_prompt")])
 def test_a_refused_class_is_named_and_can_be_asked_again(ask, llm, capsys, fault):
     llm.faults["dog"] = [fault]
     assert list(ask()) == [0, 2]
     assert "refused to describe 'dog'" in capsys.readouterr().err
     llm.asked()
     assert (list(ask()), llm.asked()) == ([0, 1, 2], ["dog"])
+
+
+def test_a_rate_limit_is_waited_out_past_the_sdks_retries(ask, llm, capsys):
+    llm.faults["dog"] = [(429, "rate_limit_exceeded")] * 3 * (chat.RETRIES + 1)
+    assert len(ask()) == 3
+    assert capsys.readouterr().err.count("limits the rate") == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"), [("insufficient_quota", None), ("rate_limit_exceeded", {"retry-after": 900})]
+)
+def test_a_spent_quota_is_not_waited_for(ask, llm, capsys, code, hint):
+    llm.faults["dog"], llm.hint = (429, code), hint or llm.hint
+    with pytest.raises(ColdshotError, match="Error code: 429"):
+        ask()
+    assert "limits the rate" not in capsys.readouterr().err
+
+
+def test_another_questions_failure_ends_the_wait(ask, llm, monkeypatch):
+    monkeypatch.setattr(chat, "LIMIT_WAITS", [3600])
+    llm.faults |= {"cat": (429, "rate_limit_exceeded"), "dog": 401}
+    with pytest.raises(ColdshotError, match="Error code: 401"):
+        ask()
+
+
+def test_a_server_that_rejects_max_tokens_and_bounds_on_arrays_as_azure_does(ask, llm):
+    llm.rejects = lambda request: "max_tokens" in request or "Items" in str(request["response_format"])
+    assert len(ask()) == 3
+    assert all(request["max_completion_tokens"] == 8192 for request in llm.requests)
+    assert llm.asked() == ["attributes", "attributes", *PETS]
+
+
+def test_replies_to_the_schema_with_bounds_stay_valid(ask, llm, monkeypatch):
+    def bounded(*arguments):
+        question = attributes_question(*arguments)
+        question.schema["properties"]["attributes"] |= {"minItems": 2, "maxItems": 2}
+        return question
+
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, "attributes_question", bounded)
+        before = ask()
+    llm.asked()
+    assert (ask(), llm.asked()) == (before, [])
 
 
 def test_refused_attributes_stop_the_stage(ask, llm):

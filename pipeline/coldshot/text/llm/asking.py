@@ -67,6 +67,7 @@ class Asker:
         good: dict[str, Reply] = {}
         bad: list[str] = []
         stops: list[str] = []
+        stopping = threading.Event()
 
         def ask(key: str) -> None:
             subject, question = missing[key]
@@ -78,20 +79,24 @@ class Asker:
                 self._requests += 1
             try:
                 with suppress(RefusalError):
-                    self._replies.write(reply := Reply(topic, key, self._chats[server.model].ask(question)))
+                    self._replies.write(reply := Reply(topic, key, self._chats[server.model].ask(question, stopping)))
                     good[key] = reply
             except BadReplyError as error:
                 bad.append(f"{subject}: {error}")
             except ColdshotError as error:
                 stops.append(str(error))
+                stopping.set()
 
         # On Ctrl-C, map cancels what has not been sent, and the replies under way are still saved.
         with (
             ThreadPoolExecutor(self._concurrency) as threads,
             progress(f"Asking {server.model}", len(missing)) as advance,
         ):
-            for _ in threads.map(ask, missing):
-                advance(1)
+            try:
+                for _ in threads.map(ask, missing):
+                    advance(1)
+            finally:
+                stopping.set()
         if stops or bad:
             causes = [*stops[:1], *([f"These replies were not whole: {some(sorted(bad))}."] if bad else [])]
             raise ColdshotError(

@@ -41,7 +41,8 @@ def attributes_question(prompt: str, names: Sequence[str], domain: str, count: i
         return {"classes": list(names), "attributes": list(dict.fromkeys(tidy(a).lower() for a in listed))[:count]}
 
     shown = names[:: len(names) // (CLASSES_SHOWN + 1) + 1]
-    items = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
+    # Azure's strict schemas do not take minItems and maxItems.
+    items = {"type": "array", "items": {"type": "string"}, "description": f"Exactly {count} attributes."}
     return Question(_fill(prompt, classes=shown, domain=domain, count=count), _object({"attributes": items}), check)
 
 

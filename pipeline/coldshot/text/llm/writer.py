@@ -46,6 +46,7 @@ def _attributes(asker: Asker, server: Server, prompt: str, names: list[str], dom
         alike = [r for r in replies if 2 * shared[r.key] >= min(len(names), len(r.content["classes"]))]
         return max(alike, key=lambda r: shared[r.key] / len({*names, *r.content["classes"]}), default=None)
 
+    # Stored replies are found by this topic and their classes, so a change to the schema leaves them valid.
     topic = hash_json(["attributes", server, prompt, domain, count])
     question = {"the attributes": attributes_question(prompt, names, domain, count)}
     if not (reply := asker.recall(topic, closest) or asker.answer(server, topic, question).get("the attributes")):
