@@ -1,5 +1,6 @@
 """Sources at a URL, through fsspec's real clients and servers on loopback."""
 
+import csv
 import io
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import boto3
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
 
@@ -17,7 +19,6 @@ from coldshot.config.params import load_params
 from coldshot.errors import ColdshotError
 from coldshot.project.fingerprints.sources import of_file
 from coldshot.sources.source import AbsentError
-from coldshot.sources.urls import public
 from projects import Project
 from sample_sources import FORMS, assert_is_the_six_images, manifest, opened, png, rows, write_every_form, write_tar
 from samples import write_images
@@ -30,6 +31,10 @@ class Files(SimpleHTTPRequestHandler):
         self.server.log.append((self.command, self.path))
         if status := self.server.statuses.get(self.path):
             return self.send_error(status)
+        if location := self.server.redirects.get(self.path):
+            self.send_response(302)
+            self.send_header("Location", location)
+            return self.end_headers()
         if not (wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))):
             return super().send_head()
         data = Path(self.translate_path(self.path)).read_bytes()[int(wanted[1]) : int(wanted[2]) + 1]
@@ -52,6 +57,7 @@ def web(tmp_path, monkeypatch):
     write_every_form(root := tmp_path / "served")
     with Server(("127.0.0.1", 0), partial(Files, directory=root)) as server:
         server.root, server.url, server.log, server.statuses = root, f"http://127.0.0.1:{server.server_port}", [], {}
+        server.redirects = {}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -196,9 +202,106 @@ def test_a_url_with_a_secret_is_refused_without_quoting_it(url, shown, s3):
         of_file({}, "classes", url, print)
 
 
-@pytest.mark.parametrize("url", ["http://127.0.0.1:1/a@2x.png", "abfs://box@account/a", "s3://b/a-?.tar", "hf://a/b@c"])
-def test_other_urls_hold_no_secret(url):
-    assert public(url) == url
+def table_of(folder, *urls):
+    with (table := folder / "urls.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([url] for url in ["url", *urls])
+    return table
+
+
+@pytest.mark.parametrize("tail", ["?n=it's&sig=hunter2", "?f=a b.jpg&sig=hunter2", "#access_token=hunter2"])
+def test_no_secret_in_a_table_reaches_a_result_or_a_message(web, tmp_path, tail):
+    write_images(web.root, "a.png")
+    table = table_of(tmp_path, f"{web.url}/a.png{tail}".replace("//", "//ann:hunter2@"))
+    assert rows(table, "path", "problem") == [(f"{web.url}/a.png", None)]
+    web.redirects[web.log[-1][1]] = "/cdn?note=it's new&key=hunter3"
+    web.statuses["/cdn?note=it's%20new&key=hunter3"] = 503
+    with pytest.raises(AbsentError, match=r"/a\.png cannot be read \(503") as failure:
+        manifest(table)
+    assert "hunter" not in str(failure.value)
+
+
+def test_rows_that_differ_only_in_their_query_stay_apart_when_signed_again(web, tmp_path):
+    write_images(web.root, "1.png", "50.png")
+    seen = []
+    for signature in ("hunter2", "hunter3"):
+        web.redirects = {f"/photo?id={n}&sig={signature}": f"/{n}.png" for n in (1, 50)}
+        table = table_of(tmp_path, *(web.url + path for path in web.redirects))
+        assert rows(table, "path", "problem") == [(f"{web.url}/photo?id={n}", None) for n in (1, 50)]
+        seen.append((opened(table).fingerprint(), rows(table, "sha256")))
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("/a%281%29%2C%7e.png?k=a%2Fb%2c%3A+c&d=(e),/f",) * 2,
+        ("/é 100%.png?f=a b", "/%C3%A9%20100%25.png?f=a%20b"),
+        ("/a.png?role=aws::1", "/a.png?role=aws%3A%3A1"),
+    ],
+)
+def test_a_signed_url_is_sent_as_given_and_so_is_its_redirect(web, tmp_path, written, sent):
+    write_images(web.root, "b(2).png")
+    web.redirects[sent] = target = "/b%282%29.png?sig=a%2Cb%2Fc"
+    assert rows(table_of(tmp_path, web.url + written), "problem") == [(None,)]
+    assert {path for _, path in web.log} == {sent, target}
+
+
+def test_an_index_page_is_read_as_a_browser_reads_it(web):
+    classes = ["a b", "jack-o'-lantern", "r&b", "é"]
+    write_images(web.root / "my set", *(f"{name}/1.png" for name in [*classes, "hidden"]))
+    (web.root / "my set/index.html").write_text(
+        """<a href="?C=N;O=D">Name</a> <a href="../">Up</a> <a href="//[">?</a> <!-- <a href="hidden/"> -->
+        <a href="jack-o'-lantern/"></a> <A class=dir HREF='r&amp;b/'></A> <a href=/my%20set/a%20b/#top></a>
+        <a href = "./é/"></a> <a href="%C3%A9/"></a> <a name="end"></a>""",
+        encoding="utf-8",
+    )
+    assert rows(f"{web.url}/my set", "label") == [(name,) for name in classes]
+
+
+@pytest.fixture
+def five(bucket):
+    for number in range(5):
+        S3FileSystem().pipe(f"{bucket.url}/set/cat/{number}.png", png(number))
+    return f"{bucket.url}/set"
+
+
+@pytest.mark.parametrize(
+    ("code", "listed"),
+    [("ExpiredToken", False), ("SignatureDoesNotMatch", True), ("AccessDenied", False), ("AccessDenied", True)],
+)
+def test_bad_credentials_stop_the_run_and_a_denied_object_is_skipped(bucket, five, tmp_path, code, listed):
+    source = table_of(tmp_path, *(f"{five}/cat/{number}.png" for number in range(5))) if listed else five
+    bucket.errors["3.png"] = code
+    if code == "AccessDenied":
+        assert rows(source, "problem") == [(None,)] * 3 + [("Permission denied",), (None,)]
+    else:
+        with pytest.raises(AbsentError, match=rf"3\.png cannot be read \(.*{code} happened.*credentials"):
+            manifest(source)
+
+
+def test_a_subfolder_that_cannot_be_listed_is_not_taken_for_an_empty_one(bucket, five):
+    S3FileSystem().pipe({f"{five}/dog/1.png": png("dog"), f"{five}/dog/": b""})
+    assert len(rows(f"{five}/*/*.png", "path")) == len(rows(five, "path")) == 6
+    bucket.errors["set/dog/"] = "ExpiredToken"
+    with pytest.raises(AbsentError, match="ExpiredToken happened"):
+        manifest(f"{five}/*/*.png")
+
+
+def test_a_403_from_google_skips_one_image(tmp_path, monkeypatch):
+    def forbidding(real):
+        def call(self, path, *arguments, **options):
+            if path.endswith(("/3.png", "/cat")):
+                raise OSError(f"Forbidden: {path}\nNo access.")  # gcsfs.retry.validate_response
+            return real(self, path, *arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(MemoryFileSystem, "store", {})
+    MemoryFileSystem().pipe(files := {f"memory://set/cat/{number}.png": png(number) for number in range(20)})
+    for method in ("ls", "info"):
+        monkeypatch.setattr(MemoryFileSystem, method, forbidding(getattr(MemoryFileSystem, method)))
+    problems = dict(rows(table_of(tmp_path, *files), "path", "problem"))
+    assert problems == dict.fromkeys(files) | {"memory://set/cat/3.png": "Permission denied"}
 
 
 def test_a_project_runs_on_shards_in_a_bucket(s3, tmp_path, tiny_model):

@@ -1,12 +1,14 @@
-"""moto's S3 server on loopback, which counts its requests, and can go away and come back."""
+"""moto's S3 server on loopback, which counts its requests, can refuse some, and can go away and come back."""
 
 import logging
 import os
 import threading
 import uuid
+from urllib.parse import unquote
 
 import pytest
 from werkzeug.serving import make_server
+from werkzeug.wrappers import Response
 
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
@@ -17,6 +19,7 @@ class Bucket:
 
         self._app, self.port = DomainDispatcherApplication(create_backend_app), 0
         self.url, self.requests, self.stop_after = f"s3://{uuid.uuid4()}", [], None
+        self.errors = {}  # from a part of a request's path or query to S3's code for a 403
         self.start()
 
     def start(self):
@@ -32,6 +35,10 @@ class Bucket:
         self.requests.append(request["REQUEST_METHOD"])
         if len(self.requests) == self.stop_after:
             self.stop()
+        target = unquote(f"{request['PATH_INFO']}?{request['QUERY_STRING']}")
+        if code := next((code for part, code in self.errors.items() if part in target), None):
+            body = f"<Error><Code>{code}</Code><Message>{code} happened</Message></Error>"
+            return Response(body, 403)(request, respond)
         return self._app(request, respond)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coldshot.config.params import DEFAULT_DATASET, DEFAULTS, check_params
+from coldshot.config.urls import is_url
 from coldshot.dataset.classes import build_classes
 from coldshot.dataset.manifest import label_table
 from coldshot.errors import ColdshotError, some
@@ -18,7 +19,7 @@ from coldshot.sources.finding import split_pattern
 from coldshot.sources.folder import Folder
 from coldshot.sources.opening import open_source
 from coldshot.sources.source import Source
-from coldshot.sources.urls import is_url, stored_url
+from coldshot.sources.urls import stored_url
 from coldshot.text.presets.catalog import preset_names
 from coldshot.text.templates import AUTO_TEMPLATES, SETS, read_templates, split_key
 from coldshot.userfiles.class_file import read_class_file

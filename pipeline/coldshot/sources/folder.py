@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from coldshot.config.urls import public, public_names
 from coldshot.console import progress
 from coldshot.hashing import hash_bytes, hash_file, hash_json
 from coldshot.sources import remote
@@ -13,7 +14,7 @@ from coldshot.sources.finding import is_found
 from coldshot.sources.listed import Listing
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, AbsentError, Entry, File
 from coldshot.sources.splits import UNLABELLED, split_kind
-from coldshot.sources.urls import is_remote, public
+from coldshot.sources.urls import is_remote
 from coldshot.store.file_memory import FileMemory
 
 # A file with such an ending is meant as an image, so it is reported if it is none. Others are told by content.
@@ -85,7 +86,9 @@ class ListedFolder(Folder):
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
         self._written = list(dict.fromkeys(image.path for image in listing.images))
-        super().__init__(listing.file, [listing.find(path) for path in self._written])
+        names = public_names([image.path for image in listing.images])
+        files = {path: listing.find(path) for path in self._written}
+        super().__init__(listing.file, [file._replace(path=names.get(path, file.path)) for path, file in files.items()])
         if self._files and not any(map(is_found, self._files)):
             first = self._files[0]
             raise AbsentError(

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from coldshot.config.urls import is_url, public
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json, read_text, tidy
 from coldshot.sources.finding import is_found, walk
 from coldshot.sources.remote import child, stamped
 from coldshot.sources.source import AbsentError, File
-from coldshot.sources.urls import at_url, is_remote, is_url, public
+from coldshot.sources.urls import at_url, is_remote
 
 # Where CoOp's layouts keep the images, beside the split file.
 IMAGE_FOLDERS = ("", "images", "jpg", "101_ObjectCategories", "SUN397", "2750", "UCF-101-midframes")

@@ -3,9 +3,10 @@
 from pathlib import Path, PureWindowsPath
 
 from coldshot.config import settings
+from coldshot.config.urls import is_url
 from coldshot.console import say
 from coldshot.sources.finding import is_there
-from coldshot.sources.urls import is_url, stored_url
+from coldshot.sources.urls import stored_url
 
 
 def locate(source: str, project: Path = Path()) -> Path:

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from coldshot.config.urls import is_url
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text, tidy
 from coldshot.sources.listed import Listed, Listing
 from coldshot.sources.splits import split_kind
-from coldshot.sources.urls import is_url
 from coldshot.userfiles.class_file import check_label_count
 from coldshot.userfiles.table import check_one_line, column_of, csv_errors, find_header
 

@@ -4,10 +4,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
-from urllib.parse import quote, unquote, urljoin
+from urllib.parse import quote
 
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, File
 from coldshot.sources.urls import is_remote, is_web, reaching
@@ -20,6 +20,11 @@ BLOCK_BYTES = 8 * 2**20
 LIST_FROM = 20  # from this many files in one folder, listing it is quicker than asking for each
 # What file systems call a file's version, the surest first.
 VERSIONS = ("ETag", "etag", "md5Hash", "blob_id", "Last-Modified", "LastModified", "last_modified", "mtime", "created")
+
+ANSWERS, DENIED, MISSING = "the server answers", "Permission denied", "No such file or directory"
+REFUSING_STATUSES = (400, 401, 403, 404, 410)
+S3_DENIALS = ("AccessDenied", "InvalidObjectState")  # the second is for an object in an archive
+S3_NO_REASON = "403"  # the answer to HEAD has no body, so only a GET shows the reason
 
 
 def concurrently(work: Callable[[T], R], items: Sequence[T], threads: int = REQUESTS) -> Iterator[R]:
@@ -47,28 +52,33 @@ def is_folder(location: Path) -> bool:
 
 def list_files(root: Path, depth: int | None, keep: Callable[[str], bool]) -> Iterator[File]:
     """The files under a folder, `depth` levels down at most, whose path has only names to keep."""
-    fs, path = _split(root)
-    if is_web(root):
-        yield from (File(found, child(root, found)) for found in _linked(fs, path.rstrip("/") + "/", depth, keep))
-        return
-    fs.invalidate_cache()
-    for name, info in fs.find(path, maxdepth=depth, detail=True).items():
-        found = name.removeprefix(path.rstrip("/")).lstrip("/")
-        if info["type"] != "directory" and all(part and keep(part) for part in found.split("/")):
-            yield _described(File(found, child(root, found)), info)
-
-
-def _linked(fs: Any, url: str, depth: int | None, keep: Callable[[str], bool]) -> Iterator[str]:
-    """What a web server's index pages link to, below themselves."""
-    links = {urljoin(url, link) for link in fs.ls(url, detail=False) if "?" not in link and "#" not in link}
-    for link in sorted(link for link in links if link.startswith(url)):
-        name = unquote(link.removeprefix(url).rstrip("/"))
-        if not name or "/" in name or not keep(name):
+    _split(root)[0].invalidate_cache()
+    for name, info in _below(root, everything=depth is None).items():
+        if not all(part and keep(part) for part in name.split("/")):
             continue
-        if not link.endswith("/"):
-            yield name
+        if info["type"] != "directory":
+            yield _described(File(name, child(root, name)), info)
         elif depth != 1:
-            yield from (f"{name}/{path}" for path in _linked(fs, link, depth and depth - 1, keep))
+            files = list_files(child(root, name), depth and depth - 1, keep)
+            yield from (file._replace(path=f"{name}/{file.path}") for file in files)
+
+
+def _below(folder: Path, everything: bool) -> dict[str, Mapping[str, Any]]:
+    """What a folder holds, by its path from there. If `everything` is wanted, a bucket lists all its files at once."""
+    fs, path = _split(folder)
+    path = path.rstrip("/")
+    if is_web(folder):
+        from coldshot.sources.web import index_entries
+
+        names = index_entries(fs.cat_file(f"{path}/"), f"{path}/")
+        return {name.rstrip("/"): {"type": "directory" if name.endswith("/") else "file"} for name in names}
+    if everything:
+        found = [(name, info) for name, info in fs.find(path, detail=True).items() if info.get("type") != "directory"]
+    else:  # given a depth, `find` would take a folder that it cannot read for an empty one
+        found = [(info["name"], info) for info in fs.ls(path, detail=True)]
+    # A file whose name ends with a slash is a bucket's marker for a folder.
+    kept = [(name, info) for name, info in found if info.get("type") == "directory" or not name.endswith("/")]
+    return {name.removeprefix(path).strip("/"): info for name, info in kept}
 
 
 def stamped(files: Sequence[File]) -> list[File]:
@@ -88,7 +98,7 @@ def stamped(files: Sequence[File]) -> list[File]:
             try:
                 return _described(file, listed.get(path) or fs.info(path))
             except Exception as error:
-                return file._replace(problem=_refusal(error))
+                return file._replace(problem=_refusal(file, error))
 
     return list(concurrently(stamp, files) if any(map(_is_unknown, files)) else files)
 
@@ -106,7 +116,7 @@ def fetch(file: File) -> bytes | str:
                     data += block
             return TOO_LARGE if len(data) > MAX_FILE_BYTES else bytes(data)
         except Exception as error:
-            return _refusal(error)
+            return _refusal(file, error)
 
 
 @contextmanager
@@ -133,10 +143,14 @@ def _is_unknown(file: File) -> bool:
 
 
 def _listing(folder: Path) -> dict[str, Any]:
-    with reaching(folder), suppress(FileNotFoundError, PermissionError):  # reading may be allowed where listing is not
+    with reaching(folder):
         fs, path = _split(folder)
-        return {info["name"]: info for info in fs.ls(path, detail=True)}
-    return {}
+        try:
+            return {info["name"]: info for info in fs.ls(path, detail=True)}
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) or _is_denied(error):  # reading may be allowed where listing is not
+                return {}
+            raise
 
 
 def _described(file: File, info: Mapping[str, Any]) -> File:
@@ -146,16 +160,39 @@ def _described(file: File, info: Mapping[str, Any]) -> File:
     return file._replace(size=info.get("size"), stamp=version and f"{info.get('size')} {version}")
 
 
-def _refusal(error: Exception) -> str:
-    """A server's answer for one file. A failure that may pass is raised, or it would be recorded as a bad image."""
+def _refusal(file: File, error: Exception) -> str:
+    """A server's answer for one file. A failure that is not this file's is raised, or it would pass for a bad image."""
+    if _s3_code(error) == S3_NO_REASON:
+        fs, path = _split(file.location)
+        try:
+            fs.cat_file(path, start=0, end=1)
+        except Exception as explained:
+            error = explained
     cause = error.__cause__ or error
-    if (status := getattr(cause, "status", None)) in (400, 401, 403, 404, 410):
-        return f"the server answers {status}"
-    if isinstance(error, PermissionError):
-        return "Permission denied"
+    if (status := getattr(cause, "status", None)) in REFUSING_STATUSES:
+        return f"{ANSWERS} {status}"
+    if _is_denied(error):
+        return DENIED
     if isinstance(error, FileNotFoundError) and status is None and not _is_network(cause):
-        return "No such file or directory"
+        return MISSING
     raise error
+
+
+def is_refusal(problem: str | None) -> bool:
+    """Whether an image's problem is a server's answer, which may be another on the next run."""
+    return bool(problem and problem.startswith((ANSWERS, DENIED, MISSING)))
+
+
+def _is_denied(error: Exception) -> bool:
+    """Whether good credentials lack a right. s3fs raises PermissionError for expired and wrong ones too."""
+    if isinstance(error, PermissionError):
+        return _s3_code(error) in (None, S3_NO_REASON, *S3_DENIALS)
+    return isinstance(error, OSError) and str(error).startswith("Forbidden")  # as gcsfs itself tells a 403
+
+
+def _s3_code(error: Exception) -> str | None:
+    response = getattr(error.__cause__, "response", None)
+    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
 
 
 def _is_network(error: BaseException) -> bool:

@@ -1,24 +1,13 @@
-"""Telling a URL from a path, and keeping its secrets out of files and messages."""
+"""Places at a URL, and the message when one cannot be reached."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
+from coldshot.config.urls import is_web_url, public, without_secrets
 from coldshot.errors import ColdshotError
 from coldshot.sources.source import AbsentError
-
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
-# A password, which may hold a slash as AWS's do; a token in a web address; a query. sftp://ann@host has no secret.
-_SECRET = re.compile(
-    r"(?<=://)[^/:\s]*:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^/\s]*@|\?[^\s'\"]*=[^\s'\"]*", re.IGNORECASE
-)
-_WEB_QUERY = re.compile(r"(https?://[^?'\"]*)\?[^\s'\"]*", re.IGNORECASE)  # elsewhere, a bare ? is a glob's
-
-
-def is_url(source: str) -> bool:
-    return bool(_SCHEME.match(source))
 
 
 def is_remote(location: object) -> bool:
@@ -26,12 +15,7 @@ def is_remote(location: object) -> bool:
 
 
 def is_web(location: Path) -> bool:
-    return is_remote(location) and str(location).startswith(("http://", "https://"))
-
-
-def public(text: str) -> str:
-    """A URL, or a message that quotes one, without its password, token or query."""
-    return _WEB_QUERY.sub(r"\1", _SECRET.sub("", text))
+    return is_remote(location) and is_web_url(str(location))
 
 
 def stored_url(url: str) -> Path:
@@ -54,15 +38,16 @@ def at_url(url: str) -> Path:
     from upath import UPath
 
     options: dict[str, Any] = {}
-    if scheme.lower() in ("http", "https"):
-        from aiohttp import ClientTimeout
+    if is_web_url(url):
+        from coldshot.sources.web import OPTIONS  # aiohttp is slow to import
 
-        # aiohttp's defaults end any download after five minutes, and ignore proxies and ~/.netrc.
-        options["client_kwargs"] = {"timeout": ClientTimeout(sock_connect=15, sock_read=120), "trust_env": True}
+        host, slash, path = rest.partition("/")
+        options, rest = OPTIONS, host + slash + path.replace("::", "%3A%3A")  # fsspec would cut the URL there
     try:
         return cast(Path, UPath(f"{scheme.lower()}://{rest}", **options))
     except ValueError as error:
-        raise ColdshotError(public(f"{url} is not a URL that fsspec knows: {error}.")) from None
+        cause = without_secrets(str(error), url)
+        raise ColdshotError(f"{public(url)} is not a URL that fsspec knows: {cause}.") from None
 
 
 @contextmanager
@@ -80,4 +65,5 @@ def reaching(location: Path) -> Iterator[None]:
         if isinstance(error, ImportError):
             cause, mend = error, "Install coldshot[s3]." if str(location).startswith("s3") else "Install its package."
         reason = "it does not exist" if isinstance(cause, FileNotFoundError) else str(cause) or type(cause).__name__
-        raise AbsentError(public(f"{location} cannot be read ({reason.strip().splitlines()[0]}). {mend}")) from None
+        reason = without_secrets(reason, str(location)).strip().splitlines()[0]
+        raise AbsentError(f"{public(str(location))} cannot be read ({reason}). {mend}") from None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from coldshot.config.urls import is_url
 from coldshot.console import say
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json
@@ -11,7 +12,7 @@ from coldshot.project import layout
 from coldshot.sources.finding import is_there
 from coldshot.sources.locating import locate
 from coldshot.sources.source import AbsentError
-from coldshot.sources.urls import is_remote, is_url
+from coldshot.sources.urls import is_remote
 from coldshot.text.presets.catalog import Preset, preset_names
 from coldshot.text.templates import AUTO_TEMPLATES, SETS, check_templates, read_templates, split_key
 from coldshot.userfiles.class_file import read_class_file

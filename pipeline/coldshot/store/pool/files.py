@@ -1,17 +1,16 @@
 """The folder or bucket that holds a pool. Paths are relative to it, and no message shows a secret from its URL."""
 
 import os
-import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote
 
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from coldshot.config.urls import without_secrets
 from coldshot.errors import ColdshotError
 
 Spans = Sequence[tuple[int, int]]
@@ -19,17 +18,12 @@ Spans = Sequence[tuple[int, int]]
 DRAFT = ".draft"
 # An upload to these appears whole by itself. They have no folders, and fsspec's `makedirs` would create a bucket.
 OBJECT_STORES = {"s3", "gs", "abfs"}
-SECRET = re.compile(r"(?<=://).+(?=@)|(?<=\?).+")
 READING_THREADS = 8
 
 
 class PoolFiles:
     def __init__(self, location: str) -> None:
-        found = SECRET.findall(location) if "://" in location else []
-        # A client's message may quote a secret whole, or the part that it took for a bucket, a port or a value.
-        parts = [part for secret in found for part in re.split(r"[:/&=@]", secret) if len(part) > 2]
-        self._secrets = sorted({*found, *parts, *map(unquote, [*found, *parts])}, key=len, reverse=True)
-        self.name = self._without_secrets(location)
+        self._location, self.name = location, without_secrets(location, location)
         with self._failing("opened"):
             self._fs, root = url_to_fs(location, use_listings_cache=False)
         self._root = root.rstrip("/")
@@ -125,12 +119,7 @@ class PoolFiles:
         try:
             yield
         except Exception as error:  # each store's client raises its own kinds
-            cause = self._without_secrets(str(error) or repr(error)).rstrip(".")
+            cause = without_secrets(str(error) or repr(error), self._location).rstrip(".")
             raise ColdshotError(
                 f"The pool {self.name} cannot be {done}: {cause}. Mend that, or set COLDSHOT_POOL."
             ) from None
-
-    def _without_secrets(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
