@@ -1,5 +1,6 @@
 """Finding classes in the WordNet that coldshot ships, and in a user's own."""
 
+import re
 import shutil
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from coldshot.dataset.classes import CLASSES
 from coldshot.errors import ColdshotError
 from coldshot.methods.arrays import unit
+from coldshot.methods.hierarchy.senses import Sense, choose_senses
 from coldshot.text.presets.catalog import imagenet_classes
 from coldshot.text.wordnet.location import find_database, hash_database
 from coldshot.text.wordnet.namesakes import distinct_names
@@ -90,6 +92,35 @@ def test_a_name_with_no_fitting_sense_has_no_match(nouns, capsys):
     assert "Mumbai" in senses[0]["other_senses"]
     assert "2 of 4 classes have no match" in capsys.readouterr().err
     assert phrases(nouns, "zzyzx", "()", "/") == []
+
+
+@pytest.mark.parametrize(
+    ("strays", "company"),
+    [
+        (["ragdoll", "Persian"], ["Siamese", "pug", "boxer", "husky"]),
+        (["tuxedo", "calico"], ["Manx", "Abyssinian", "Siamese", "Sphynx", "Birman"]),
+        (["Gala", "Envy"], ["Granny Smith", "McIntosh", "Cortland", "Jonathan"]),
+    ],
+)
+def test_a_breed_that_wordnet_knows_only_as_another_thing_gets_no_sense(nouns, capsys, strays, company):
+    senses = place(nouns, *strays, *company).senses.to_pydict()
+    assert senses["wnid"][:2] == [None, None]
+    assert re.search("< (domestic cat|eating apple)", senses["meaning"][2])
+    [line] = [line for line in capsys.readouterr().err.splitlines() if "doubtful" in line]
+    assert all(f"'{name}: none'" in line for name in strays)
+
+
+def test_among_breeds_a_stray_sense_yields_to_one_within_the_theme():
+    dog, toy, shares = 1, 2, {1: 0.003, 2: 0.003}
+    options = [[Sense(10, [toy], 20), Sense(11, [dog], 0)], *([Sense(noun, [dog], 3)] for noun in (12, 13, 14))]
+    assert choose_senses(options, shares, np.eye(4, dtype=np.float32), {dog})[0] == (11, True)
+
+
+def test_an_outsider_keeps_its_sense_in_a_wider_list_or_by_its_wnid(nouns, capsys):
+    assert place(nouns, "truck", "cat", "dog", "owl", "horse").senses["wnid"].null_count == 0
+    assert "doubtful, so check them in senses.csv: 'truck: a kind of motor vehicle'" in capsys.readouterr().err
+    assert place(nouns, "bag", "shirt", "dress", "coat", "sweater").senses["wnid"].null_count == 0
+    assert place(nouns, ("a", "crane", MACHINE), "pug", "beagle", "collie").senses["wnid"][0].as_py() == MACHINE
 
 
 def test_a_wnid_wins_over_the_name_unless_this_wordnet_lacks_it(nouns, capsys):

@@ -1,6 +1,7 @@
 """Choosing each class name's sense by the company that it keeps."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,13 @@ SMOOTHING = 0.01
 NO_SENSE_SCORE = 0.0
 ROUNDS = 3
 MAX_COMPANY = 2048  # classes that each class is compared with, so that time stays linear
+SURE = 0.7  # a choice that is less probable is doubtful
+# A noun is a list's theme if this many classes lie under it, no more lie outside it than under it, and those outside
+# are less than this share of the list. Names that WordNet lacks thus count for a theme: they are typical of breeds.
+THEME_CLASSES, OUTSIDE_SHARE = 3, 0.4
+# Widths of nouns, as shares of all nouns. "animal" and "plant" may be themes, and "artifact" says too little.
+THEME_WIDTH = 0.065
+KIN_WIDTH = 0.013  # under a noun as narrow as "bird", "dog" or "apple" lie species or breeds that are akin
 
 
 class Sense(NamedTuple):
@@ -22,6 +30,44 @@ class Sense(NamedTuple):
     noun: int
     ancestors: Sequence[int]
     prior: float
+
+
+class Choice(NamedTuple):
+    noun: int | None
+    is_doubtful: bool
+
+
+def choose_senses(
+    options: Sequence[Sequence[Sense]], shares: Mapping[int, float], names: Floats, natural: Set[int]
+) -> list[Choice]:
+    """Each class's likeliest sense, or none. `natural` holds the nouns that are not made by people.
+
+    A stray is a sense outside the list's theme that no other class is akin to. It is doubtful. WordNet lacks many
+    breeds and varieties but has their names as other things, so among those a stray yields to a sense within the
+    theme, or to none.
+    """
+
+    def kinds(sense: Sense, width: float = THEME_WIDTH) -> set[int]:
+        return {sense.noun, *(noun for noun in sense.ancestors if shares[noun] <= width)}
+
+    beliefs = sense_probabilities(options, shares, names)
+    best = [[*senses, None][int(belief.argmax())] for senses, belief in zip(options, beliefs, strict=True)]
+    counts = Counter(noun for sense in best if sense for noun in kinds(sense))
+    matched = sum(sense is not None for sense in best)
+    common = {noun for noun, count in counts.items() if count >= max(THEME_CLASSES, matched / 2)}
+    themes = {noun for noun in common if matched - counts[noun] < OUTSIDE_SHARE * len(options)}
+    are_breeds = any(shares[noun] <= KIN_WIDTH for noun in themes & natural)
+    choices = []
+    for senses, belief, sense in zip(options, beliefs, best, strict=True):
+        if sense is None or np.isinf(sense.prior):
+            choices.append(Choice(sense.noun if sense else None, is_doubtful=False))
+            continue
+        has_kin = any(counts[noun] > 1 for noun in kinds(sense, KIN_WIDTH))
+        is_stray = bool(themes) and not has_kin and themes.isdisjoint(kinds(sense))
+        within = {other.noun: p for other, p in zip(senses, belief, strict=False) if themes & kinds(other)}
+        noun = max(within, key=within.__getitem__, default=None) if is_stray and are_breeds else sense.noun
+        choices.append(Choice(noun, is_stray or bool(belief.max() < SURE)))
+    return choices
 
 
 def sense_probabilities(

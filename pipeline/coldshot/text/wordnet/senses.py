@@ -9,7 +9,7 @@ import pyarrow as pa
 from coldshot.console import say
 from coldshot.errors import some
 from coldshot.methods.arrays import Floats
-from coldshot.methods.hierarchy.senses import Sense, sense_probabilities
+from coldshot.methods.hierarchy.senses import Choice, Sense, choose_senses
 from coldshot.text.wordnet.candidates import candidates
 from coldshot.text.wordnet.known import known_senses, placements_by_class
 from coldshot.text.wordnet.nouns import Nouns, as_wnid
@@ -22,6 +22,7 @@ SENSES = pa.schema(
     dict.fromkeys(("class", "name", "wnid", "meaning", "kinds", "chosen_by", "other_senses"), pa.string())
 )
 UNPLACED = Placement(wnid="", parent="", children=[])
+DOUBTS_NAMED = 8
 
 
 class Places(NamedTuple):
@@ -35,7 +36,8 @@ def place_classes(classes: pa.Table, placements: Mapping[str, Placement], nouns:
     placed = placements_by_class(classes, placements)
     known = known_senses(classes, placed, nouns)
     priors = [candidates(nouns, name) for name in names]
-    chosen = _choose(priors, known, nouns, vectors)
+    choices = _choose(priors, known, nouns, vectors)
+    chosen = [choice.noun for choice in choices]
 
     taken, taken_names = set(chosen), set(map(folded, names))
     relatives, senses = [], []
@@ -62,24 +64,32 @@ def place_classes(classes: pa.Table, placements: Mapping[str, Placement], nouns:
         )
     if unmatched := [row["name"] for row in senses if row["chosen_by"] == "no match"]:
         say(f"{len(unmatched)} of {len(names)} classes have no match in WordNet: {some(unmatched)}")
+    if doubtful := [
+        _guess(nouns, name, choice.noun) for name, choice in zip(names, choices, strict=True) if choice.is_doubtful
+    ]:
+        say(f"These WordNet senses are doubtful, so check them in senses.csv: {some(doubtful, DOUBTS_NAMED)}")
     return Places(pa.Table.from_pylist(relatives, RELATIVES), pa.Table.from_pylist(senses, SENSES))
 
 
 def _choose(
     priors: Sequence[Mapping[int, float]], known: Mapping[int, int | None], nouns: Nouns, vectors: Floats
-) -> list[int | None]:
+) -> list[Choice]:
     options = []
     for index, possible in enumerate(priors):
         if index in known:
             possible = {} if (noun := known[index]) is None else {noun: np.inf}
         options.append([Sense(noun, nouns.ancestors(noun), prior) for noun, prior in possible.items()])
     shares = {noun: nouns.share(noun) for noun in {a for senses in options for s in senses for a in s.ancestors}}
-    beliefs = sense_probabilities(options, shares, vectors)
-    return [[*(s.noun for s in senses), None][belief.argmax()] for senses, belief in zip(options, beliefs, strict=True)]
+    natural = {noun for noun in shares if "artifact" not in _chain(nouns, noun)}
+    return choose_senses(options, shares, vectors, natural)
 
 
 def _chain(nouns: Nouns, noun: int) -> list[str]:
     return [nouns.name(ancestor) for ancestor in nouns.ancestors(noun)]
+
+
+def _guess(nouns: Nouns, name: str, noun: int | None) -> str:
+    return f"{name}: none" if noun is None else ": a kind of ".join([name, *_chain(nouns, noun)[:1]])
 
 
 def _meaning(synonyms: Sequence[str], ancestors: Sequence[str]) -> str:
