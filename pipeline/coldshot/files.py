@@ -22,6 +22,8 @@ def read_text(path: Path) -> str:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise ColdshotError(f"{path} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
+    if text.startswith("{\\rtf"):
+        raise ColdshotError(f"{path} is rich text (RTF). Save it as plain text: in TextEdit, Format > Make Plain Text.")
     # As copied from a chat. The fence's first line stays, empty, so that messages count lines as an editor does.
     fenced = text.startswith("```") and text.rstrip().endswith("\n```")
     return text[text.index("\n") : text.rindex("```")] if fenced else text

@@ -142,3 +142,8 @@ def test_the_ensembles_score_is_the_mean_of_its_sentences_scores(counts, seed):
     np.testing.assert_allclose(
         np.linalg.norm(sentence_ensemble(vectors, members, fallback, True), axis=1), 1, rtol=1e-5
     )
+
+
+def test_a_spreadsheets_notes_and_totals_describe_nothing(tmp_path):
+    (tmp_path / "table.csv").write_text("class,size::big,Remarks\ncat,1,checked\nTotal,1,\n")
+    assert read_descriptions(tmp_path / "table.csv")["classes"] == {"cat": {"size": "big"}}

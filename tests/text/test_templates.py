@@ -63,3 +63,17 @@ def test_prompts_go_template_by_template():
     assert prompts["text"] == ["cat", "dog", "a cat", "a dog", "the cat", "the dog"]
     assert prompts["method"] == ["bare"] * 2 + ["templates"] * 4
     assert prompts["class_index"] == [0, 1] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("code.txt", "    'a {}.',\n\n    \"the {}, outside\",\n"),
+        ("numbered.txt", "1. a {}.\n2. the {}, outside"),
+        ("bullets.md", "- a {}.\n- the {}, outside"),
+        ("noted.csv", 'template,notes\na {}.,mine\n"the {}, outside",'),
+    ],
+)
+def test_what_is_typed_round_the_templates_is_no_part_of_them(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_templates(tmp_path / name) == ["a {}.", "the {}, outside"]

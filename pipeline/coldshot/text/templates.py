@@ -9,11 +9,13 @@ from coldshot.config.slot import SLOT
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_json, read_text, tidy
-from coldshot.userfiles.table import csv_errors, one_column
+from coldshot.userfiles.class_list import without_marks
+from coldshot.userfiles.table import beside_notes, csv_errors, one_column
 
 SETS = {name: Path(__file__).with_name("sets") / f"{name}.txt" for name in ("general", "small")}
 # `auto` is `general`, or `small` past this many classes: 80 templates would take a CPU minutes before the first image.
 AUTO_TEMPLATES, MANY_CLASSES = "auto", 50
+NUMBER = re.compile(r"^\s*\d+[.)]\s")  # as in a list copied from a page
 HEADINGS = ("template", "templates", "prompt", "prompts")
 # CLIP_benchmark, too, uses this list for a dataset that has none of its own.
 GENERAL_KEY = "imagenet1k"
@@ -33,10 +35,12 @@ def split_key(source: str) -> tuple[str, str | None]:
 def read_templates(path: Path, key: str | None = None, dataset: str = "") -> list[str]:
     """The templates in a file: one a line, a JSON list, or CLIP_benchmark's JSON with a list for each dataset."""
     if path.suffix.lower() == ".csv":
+        text = read_text(path)
         with csv_errors(path):
-            return check_templates(one_column(path, read_text(path), HEADINGS), str(path))
+            return check_templates(beside_notes(path, text, HEADINGS) or one_column(path, text, HEADINGS), str(path))
     if path.suffix.lower() != ".json":
-        return check_templates(read_text(path).split("\n"), str(path))
+        lines = [NUMBER.sub("", line) for line in read_text(path).splitlines()]
+        return check_templates(without_marks(lines), str(path))
     content = read_json(path)
     if isinstance(content, dict):
         chosen = key or next((name for name in (dataset, GENERAL_KEY) if name in content), None)

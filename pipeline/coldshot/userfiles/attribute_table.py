@@ -7,9 +7,10 @@ from pathlib import Path
 
 from coldshot.errors import ColdshotError
 from coldshot.files import read_text, tidy
-from coldshot.userfiles.table import csv_errors, find_header
+from coldshot.userfiles.table import NOTES, column_of, csv_errors, find_header
 
 NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)? ?%?")
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")  # a spreadsheet's last row, and no class
 CUB_SCORES = "attributes/class_attribute_labels_continuous.txt"
 CUB_NAMES = ("attributes.txt", "attributes/attributes.txt", "../attributes.txt")  # its archive has it one level up
 
@@ -39,7 +40,7 @@ def read_attribute_table(path: Path) -> dict[str, dict[str, str]]:
 def _strongest(where: str, cells: Iterable[tuple[str, str]]) -> dict[str, str]:
     values: dict[str, str] = {}
     scores: dict[str, float] = {}
-    for heading, cell in (pair for pair in cells if all(pair)):
+    for heading, cell in (pair for pair in cells if all(pair) and not column_of(pair[0], NOTES)):
         attribute, _, value = (tidy(part.replace("_", " ")) for part in heading.lower().partition("::"))
         attribute = attribute.removeprefix("has ")
         number = float(cell.replace(",", ".").rstrip("% ")) if NUMBER.fullmatch(cell) else math.nan
@@ -61,6 +62,8 @@ def _from_csv(path: Path) -> tuple[list[str], list[tuple[str, Sequence[str]]]]:
         headings, rows = found
         place = [heading.lower() for heading in headings].index("class")
         cells = [[*row, *[""] * len(headings)] for row in rows if "".join(row).strip()]
+    if cells and tidy(cells[-1][place]).lower() in TOTALS:
+        cells.pop()
     return headings[:place] + headings[place + 1 :], [(tidy(row.pop(place)), row) for row in cells]
 
 

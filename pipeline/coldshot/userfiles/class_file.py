@@ -10,12 +10,12 @@ from typing import NotRequired, TypedDict
 
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text, tidy
+from coldshot.userfiles.class_list import filled_lines, listed_names
 from coldshot.userfiles.names import WNID
-from coldshot.userfiles.table import DELIMITERS, HEADER_WITHIN_ROWS, Row, csv_errors, find_table, one_column, split_rows
+from coldshot.userfiles.table import HEADER_WITHIN_ROWS, Row, csv_errors, find_table
 
 MAX_CLASSES = 100_000
 COLUMNS = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
-HEADINGS = ("name", "class", "label", "classname", "names", "classes", "labels")
 
 
 class ListedClass(TypedDict):
@@ -64,22 +64,9 @@ def _table_row(row: Row) -> ListedClass:
 
 
 def _list(path: Path, text: str) -> list[ListedClass]:
-    lines = [line for line in text.split("\n") if line.strip()]
-    if synsets := _synsets(lines):
-        return synsets
-    # Taken for names, the rows of a table without its header would give prompts such as "0,cat".
-    is_table = lines and all(re.match(r'\s*"?\d+"?\s*[,;:\t|]\s*[^\d\s]', line) for line in lines[len(lines) > 1 :])
-    if path.suffix.lower() in (".csv", ".tsv"):
-        is_table = is_table or any(
-            all(sum(bool(cell.strip()) for cell in row) > 1 for row in split_rows("\n".join(lines), delimiter))
-            for delimiter in DELIMITERS
-        )
-        lines = lines if is_table else one_column(path, text, HEADINGS)
-    if lines and is_table:
-        raise ColdshotError(f"{path} looks like a table, so it needs a header with the columns `id` and `name`.")
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
         raise ColdshotError(f"{path} must hold one name a line, or be a CSV with the columns `id` and `name`.")
-    return [ListedClass(name=tidy(line)) for line in lines if line.strip()]
+    return _synsets(filled_lines(text)) or [ListedClass(name=name) for name in listed_names(path, text)]
 
 
 def _synsets(lines: list[str]) -> list[ListedClass]:

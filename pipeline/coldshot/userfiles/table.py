@@ -13,6 +13,7 @@ from coldshot.files import tidy
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 10
+NOTES = {word: word for word in ("note", "notes", "remark", "remarks", "comment", "comments")}  # columns for people
 
 
 class Row(NamedTuple):
@@ -60,6 +61,20 @@ def find_table(
     if twice := [column for column in columns.values() if header.count(column) > 1]:
         raise ColdshotError(f"The header of {path} has more than one `{twice[0]}` column.")
     return [_row(f"Line {rows.line_num} of {path}", header, row) for row in rows if "".join(row).strip()]
+
+
+def beside_notes(path: Path, text: str, headings: Collection[str]) -> list[str] | None:
+    """The filled cells under one of the headings, in a table whose other columns hold only notes; else None."""
+    columns = dict.fromkeys(headings, "wanted") | NOTES
+
+    def is_header(cells: list[str]) -> bool:
+        found = [column_of(cell, columns) for cell in cells]
+        return len(found) > 1 and all(found) and found.count("wanted") == 1
+
+    if not find_header(text, is_header):
+        return None
+    rows = find_table(path, text, columns, lambda header: "wanted" in header and len(header) > 1) or []
+    return [row.cells["wanted"] for row in rows if row.cells["wanted"]]
 
 
 def one_column(path: Path, text: str, headings: Collection[str]) -> list[str]:
