@@ -99,6 +99,7 @@ def test_a_name_with_no_fitting_sense_has_no_match(nouns, capsys):
     [
         (["ragdoll", "Persian"], ["Siamese", "pug", "boxer", "husky"]),
         (["tuxedo", "calico"], ["Manx", "Abyssinian", "Siamese", "Sphynx", "Birman"]),
+        (["ragdoll", "snowshoe"], ["siamese", "sphynx", "birman", "shiba inu", "pug"]),
         (["Gala", "Envy"], ["Granny Smith", "McIntosh", "Cortland", "Jonathan"]),
     ],
 )

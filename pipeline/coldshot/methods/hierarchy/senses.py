@@ -19,6 +19,9 @@ SURE = 0.7  # a choice that is less probable is doubtful
 # A noun is a list's theme if this many classes lie under it, no more lie outside it than under it, and those outside
 # are less than this share of the list. Names that WordNet lacks thus count for a theme: they are typical of breeds.
 THEME_CLASSES, OUTSIDE_SHARE = 3, 0.4
+# Where WordNet has at most this share of the names, the first guesses had little to go by. Then any sense of a name
+# counts for a theme, and fewer classes make one.
+SPARSE_SHARE, SPARSE_THEME_CLASSES = 0.75, 2
 # Widths of nouns, as shares of all nouns. "animal" and "plant" may be themes, and "artifact" says too little.
 THEME_WIDTH = 0.065
 KIN_WIDTH = 0.013  # under a noun as narrow as "bird", "dog" or "apple" lie species or breeds that are akin
@@ -40,34 +43,46 @@ class Choice(NamedTuple):
 def choose_senses(
     options: Sequence[Sequence[Sense]], shares: Mapping[int, float], names: Floats, natural: Set[int]
 ) -> list[Choice]:
-    """Each class's likeliest sense, or none. `natural` holds the nouns that are not made by people.
+    """Each class's likeliest sense, or none. `natural` holds the nouns for animals, plants and foods.
 
     A stray is a sense outside the list's theme that no other class is akin to. It is doubtful. WordNet lacks many
     breeds and varieties but has their names as other things, so among those a stray yields to a sense within the
     theme, or to none.
     """
-
-    def kinds(sense: Sense, width: float = THEME_WIDTH) -> set[int]:
-        return {sense.noun, *(noun for noun in sense.ancestors if shares[noun] <= width)}
-
     beliefs = sense_probabilities(options, shares, names)
     best = [[*senses, None][int(belief.argmax())] for senses, belief in zip(options, beliefs, strict=True)]
-    counts = Counter(noun for sense in best if sense for noun in kinds(sense))
-    matched = sum(sense is not None for sense in best)
-    common = {noun for noun, count in counts.items() if count >= max(THEME_CLASSES, matched / 2)}
-    themes = {noun for noun in common if matched - counts[noun] < OUTSIDE_SHARE * len(options)}
+    themes = _themes(options, best, shares)
     are_breeds = any(shares[noun] <= KIN_WIDTH for noun in themes & natural)
+    themes = themes & natural if are_breeds else themes
+    kin = Counter(noun for sense in best if sense for noun in _kinds(sense, shares, KIN_WIDTH))
     choices = []
     for senses, belief, sense in zip(options, beliefs, best, strict=True):
         if sense is None or np.isinf(sense.prior):
             choices.append(Choice(sense.noun if sense else None, is_doubtful=False))
             continue
-        has_kin = any(counts[noun] > 1 for noun in kinds(sense, KIN_WIDTH))
-        is_stray = bool(themes) and not has_kin and themes.isdisjoint(kinds(sense))
-        within = {other.noun: p for other, p in zip(senses, belief, strict=False) if themes & kinds(other)}
+        within = {other.noun: p for other, p in zip(senses, belief, strict=False) if themes & _kinds(other, shares)}
+        has_kin = any(kin[noun] > 1 for noun in _kinds(sense, shares, KIN_WIDTH))
+        is_stray = bool(themes) and sense.noun not in within and not has_kin
         noun = max(within, key=within.__getitem__, default=None) if is_stray and are_breeds else sense.noun
         choices.append(Choice(noun, is_stray or bool(belief.max() < SURE)))
     return choices
+
+
+def _themes(options: Sequence[Sequence[Sense]], best: Sequence[Sense | None], shares: Mapping[int, float]) -> set[int]:
+    """The nouns that most classes lie under, given the best sense of each."""
+    matched = sum(sense is not None for sense in best)
+    is_sparse = matched <= SPARSE_SHARE * len(best)
+    counts: Counter[int] = Counter()
+    for senses, sense in zip(options, best, strict=True):
+        if sense:
+            counts.update({noun for one in (senses if is_sparse else [sense]) for noun in _kinds(one, shares)})
+    enough = max(SPARSE_THEME_CLASSES if is_sparse else THEME_CLASSES, matched / 2)
+    return {noun for noun, count in counts.items() if count >= enough and matched - count < OUTSIDE_SHARE * len(best)}
+
+
+def _kinds(sense: Sense, shares: Mapping[int, float], width: float = THEME_WIDTH) -> set[int]:
+    """A sense, and its ancestors that are no wider than `width`."""
+    return {sense.noun, *(noun for noun in sense.ancestors if shares[noun] <= width)}
 
 
 def sense_probabilities(

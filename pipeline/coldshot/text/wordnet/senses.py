@@ -23,6 +23,7 @@ SENSES = pa.schema(
 )
 UNPLACED = Placement(wnid="", parent="", children=[])
 DOUBTS_NAMED = 8
+NATURAL = frozenset(["animal", "plant", "fungus", "food"])  # what comes in breeds and varieties
 
 
 class Places(NamedTuple):
@@ -80,7 +81,7 @@ def _choose(
             possible = {} if (noun := known[index]) is None else {noun: np.inf}
         options.append([Sense(noun, nouns.ancestors(noun), prior) for noun, prior in possible.items()])
     shares = {noun: nouns.share(noun) for noun in {a for senses in options for s in senses for a in s.ancestors}}
-    natural = {noun for noun in shares if "artifact" not in _chain(nouns, noun)}
+    natural = {noun for noun in shares if NATURAL.intersection([nouns.name(noun), *_chain(nouns, noun)])}
     return choose_senses(options, shares, vectors, natural)
 
 
