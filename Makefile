@@ -1,10 +1,12 @@
-PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
+# On Windows a venv has Scripts in place of bin, and Python is not called python3.
+WINDOWS := $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(WINDOWS),python,python3)
+BIN := .venv/$(if $(WINDOWS),Scripts,bin)
 PACKAGE := .venv/.installed
 DEV := .venv/.installed-dev
 # DVC runs each stage with the first `coldshot` on PATH.
-IN_VENV := PATH="$(BIN):$$PATH"
-INSTALL := .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
+IN_VENV := PATH="$$PWD/$(BIN):$$PATH"
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
 .PHONY: run test lint install browser
 
@@ -30,11 +32,11 @@ browser: $(DEV)
 	|| $(IN_VENV) playwright install chromium
 
 $(PACKAGE): pyproject.toml constraints.txt
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) .
 	touch $@
 
 $(DEV): pyproject.toml constraints.txt
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) ".[dev]"
 	touch $(PACKAGE) $@
