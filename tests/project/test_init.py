@@ -3,6 +3,7 @@ import re
 import pytest
 
 from coldshot.config.params import default_params, load_params
+from coldshot.userfiles.class_file import read_class_file
 from projects import Project
 from sample_sources import png, write_tar
 from samples import CHECKOUT, write_images
@@ -41,6 +42,14 @@ def test_a_project_has_the_pipeline_absolute_paths_and_a_first_commit(user):
     assert user.run("git", "status", "--porcelain").output == ""
     for setting in ("core.analytics", "core.check_update"):
         assert user.run("dvc", "config", setting).output.strip() == "false"
+
+
+def test_names_given_in_place_of_a_file_go_into_the_project(user):
+    assert "'dog' are not in" in user.init("--images", "my images", "--classes", "cat,owl", fails=True).output
+    user.init("--images", "my images", "--classes", "cat,dog,barn owl")
+    listed = read_class_file(user.root / load_params(user.root / "params.yaml").datasets["main"].classes)
+    assert [one["name"] for one in listed] == ["cat", "dog", "barn owl"]
+    assert user.run("git", "status", "--porcelain").output == ""
 
 
 def test_an_existing_repository_keeps_its_files_and_its_history(user):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from coldshot.errors import ColdshotError
 from coldshot.userfiles.class_file import read_class_file
+from coldshot.userfiles.class_list import as_list, typed_names
 
 PETS = ["cat", "big dog", "owl"]
 
@@ -84,6 +85,7 @@ def test_a_file_that_is_no_list_is_named_for_what_it_is(names, text, message, en
     ("text", "message"),
     [
         ("id\ncat\ndog", "may be a heading"),
+        ("My pets\n\nName\ncat\ndog", "a title and the heading 'Name'"),
         ("Pets:\ncat\nBirds:\nowl", "the heading 'Birds:'"),
     ],
 )
@@ -94,3 +96,11 @@ def test_a_line_that_may_be_no_name_is_named(names, text, message):
 
 def test_a_column_of_notes_is_left_aside(names):
     assert names("Pets\n\nNotes;Name\nsee Ann;cat\n;big dog\n;owl\nto do;", ".csv") == PETS
+
+
+def test_an_option_with_commas_holds_names_unless_it_names_a_file(names, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a,b").touch()
+    typed = typed_names('label, sofa/couch,"crane, bird",')
+    assert typed == names(as_list(typed)) == ["label", "sofa/couch", "crane, bird"]
+    assert [typed_names(option) for option in ("a,b", "cats,dogs.txt", "imagenet", "http://host/a,b")] == [None] * 4

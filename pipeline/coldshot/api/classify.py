@@ -15,6 +15,7 @@ from coldshot.api.out_file import check_out, write_out
 from coldshot.console import say
 from coldshot.dataset.classes import say_classes
 from coldshot.errors import ColdshotError
+from coldshot.userfiles.class_list import typed_names
 from coldshot.userfiles.spreadsheet import write_rows
 
 
@@ -31,8 +32,9 @@ def classify_source(
         check_out(out)
     if transductive and "examples" in options:
         raise ColdshotError("--transductive learns from unlabelled images alone. Leave out it or --examples.")
+    listed = (classes and typed_names(classes)) or classes
     images = Batch.of_source(source)
-    classifier = Classifier.load(saved, model=model) if saved else _fitted(images, classes, model=model, **options)
+    classifier = Classifier.load(saved, model=model) if saved else _fitted(images, listed, model=model, **options)
     table = classifier.label(images, transductive)
     if out:
         write_out(out, table)
@@ -44,7 +46,11 @@ def classify_source(
 
 
 def _fitted(
-    images: Batch, classes: str | None, examples: str | None = None, examples_split: str | None = None, **options: Any
+    images: Batch,
+    classes: fitting.Classes,
+    examples: str | None = None,
+    examples_split: str | None = None,
+    **options: Any,
 ) -> Classifier:
     shots = example_batch(examples, examples_split)
     table = fitting.class_table(classes, [shots or (None if classes else images)])

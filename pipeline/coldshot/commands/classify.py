@@ -12,7 +12,10 @@ from coldshot.errors import ColdshotError, plain_errors
 def classify(
     path: Annotated[str, typer.Argument(metavar="PATH", help="One image, or anything that `init --images` takes.")],
     classes: Annotated[
-        str | None, typer.Option(help="A class file or a preset. Without it, the folders or examples name them.")
+        str | None,
+        typer.Option(
+            help="Names, as in glass,metal; a class file; or a preset. Without it, the folders or examples name them."
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The .csv, .tsv or .parquet file to write. Without it, CSV is printed.")

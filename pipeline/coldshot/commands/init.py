@@ -22,7 +22,10 @@ def init(
     ],
     classes: Annotated[
         str | None,
-        typer.Option(help="A file with one name a line, a table with the columns id and name, or a preset: imagenet."),
+        typer.Option(
+            help="Names, as in glass,metal; a file with one name a line; a table with the columns id and name; "
+            "or a preset: imagenet."
+        ),
     ] = None,
     hierarchy: Annotated[
         str | None, typer.Option(help="A table with the columns class, parent and children, in place of WordNet's.")

@@ -22,9 +22,11 @@ from coldshot.sources.source import Source
 from coldshot.sources.urls import stored_url
 from coldshot.text.presets.catalog import preset_names
 from coldshot.text.templates import AUTO_TEMPLATES, SETS, read_templates, split_key
-from coldshot.userfiles.class_file import read_class_file
+from coldshot.userfiles.class_file import ListedClass, read_class_file
+from coldshot.userfiles.class_list import as_list, typed_names
 
 DVC_FILES = (".dvc/config", ".dvc/.gitignore")
+TYPED_CLASSES = "classes.txt"  # for names that were given in place of a file
 
 
 def init_project(
@@ -42,7 +44,8 @@ def init_project(
     """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
     origin = project_files()
     copied = [*COPIED, *DVC_FILES]
-    written = [*copied, layout.PARAMS.name, RECORD]
+    names = typed_names(files.get("classes") or "")
+    written = [*copied, layout.PARAMS.name, RECORD, *[TYPED_CLASSES] * bool(names)]
     # A run deletes or replaces files in these folders, and git is told to ignore them.
     outputs = [folder / name for name in (layout.FINGERPRINTS, layout.RESULTS, layout.CACHE)]
     taken = [file for file in written if (folder / file).exists()]
@@ -55,11 +58,15 @@ def init_project(
     dataset = params["datasets"][name] = params["datasets"].pop(DEFAULT_DATASET)
     stored, opened = _images(str(images), folder)
     dataset.update(images=stored, labelled=labelled, holdout=holdout)
+    files = {**files, "classes": None} if names else files
     dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=domain)
+    if names:
+        dataset["classes"] = TYPED_CLASSES
     if labelled and isinstance(opened, Folder) and dataset["classes"] not in (None, *preset_names("classes")):
         # A run would tell too, but only after it has read every image and fetched the model.
         labels = label_table(opened.labels_at_sight(), opened.label_names())
-        build_classes(labels, read_class_file(Path(dataset["classes"])))
+        listed = [ListedClass(name=name) for name in names] if names else read_class_file(Path(dataset["classes"]))
+        build_classes(labels, listed)
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
@@ -75,6 +82,8 @@ def init_project(
         with (folder / file).open("ab") as existing:
             existing.write(b"\n" * bool(existing.tell()) + (origin / file).read_bytes())
     (folder / layout.PARAMS).write_text(dump_document(params), encoding="utf-8", newline="\n")
+    if names:
+        (folder / TYPED_CLASSES).write_text(as_list(names), encoding="utf-8", newline="\n")
     write_json(folder / RECORD, record_of(origin))
     if not (folder / ".git").exists():
         _first_commit(folder, [*written, *APPENDED])

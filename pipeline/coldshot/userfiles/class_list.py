@@ -1,5 +1,6 @@
 """A class file with one name a line: the names without what people type round them, or why it is no such list."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ YEARS = range(1800, 2100)
 DISTINCT = 0.9
 
 _REMARK = re.compile(r"#+(\s.*)?|//\s.*|[-=|:\s]{3,}")  # a comment, a Markdown title, or a rule
+_TITLE = re.compile(r".+\n\s*\n.+\n.")  # a line that a gap sets apart from lines without one
+_ENDING = re.compile(r"\.(txt|csv|tsv|json|ya?ml|names)$", re.IGNORECASE)
 _BULLETED = re.compile(r"[-*+\u2022\u2013\u25e6]\s+(.+)")
 _QUOTED = re.compile(r"""["'\u201c\u2018](.+)["'\u201d\u2019],?""")
 # A name may hold a comma and a space, as "crane, bird" does, or a number such as 1,000.
@@ -44,7 +47,7 @@ def listed_names(path: Path, text: str) -> list[str]:
     elif is_sheet and len(lines) > 1:
         lines = filled_lines("\n".join(one_column(path, text, HEADINGS)))
     else:
-        lines = _below_heading(path, [line for line in map(_bare, lines) if line])
+        lines = _below_heading(path, [line for line in map(_bare, lines) if line], text)
     lines = _without_title(path, lines)
     if len(lines) == 1 and _NEXT_NAME.search(lines[0]):
         raise ColdshotError(
@@ -57,6 +60,20 @@ def listed_names(path: Path, text: str) -> list[str]:
             "the two. Or remove the numbers."
         )
     return names
+
+
+def typed_names(option: str) -> list[str] | None:
+    """The names in `--classes glass,metal`, or None if the option names a file, a preset or a URL."""
+    is_file = os.path.lexists(Path(option).expanduser()) or _ENDING.search(option) or "://" in option
+    if is_file or "," not in option:
+        return None
+    cells = next(iter(split_rows(tidy(option), ",")))
+    return listed_names(Path("--classes"), as_list([cell for cell in cells if cell.strip()]))
+
+
+def as_list(names: Sequence[str]) -> str:
+    """The text of a class file. With a heading, the first name cannot pass for one."""
+    return "".join(f"{line}\n" for line in [HEADINGS[0], *names])
 
 
 def without_marks(lines: Sequence[str]) -> list[str]:
@@ -103,7 +120,9 @@ def _is_heading(cell: str) -> bool:
     return bool(column_of(cell.strip("\"' "), dict.fromkeys(HEADINGS, "heading")))
 
 
-def _below_heading(path: Path, names: list[str]) -> list[str]:
+def _below_heading(path: Path, names: list[str], text: str) -> list[str]:
+    if len(names) > 1 and _is_heading(names[1]) and not _is_heading(names[0]) and _TITLE.match(text.lstrip()):
+        raise ColdshotError(f"{path} seems to start with a title and the heading {names[1]!r}. Remove both.")
     if names and names[0].strip("\"'").lower() in ALSO_THINGS:
         raise ColdshotError(
             f"{path} starts with {names[0]!r}, which may be a heading. Remove it, or put the line `name` above it."
