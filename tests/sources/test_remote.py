@@ -17,8 +17,10 @@ from s3fs import S3FileSystem
 
 from coldshot.config.params import load_params
 from coldshot.errors import ColdshotError
-from coldshot.project.fingerprints.sources import of_file
+from coldshot.project.fingerprints.images import image_fingerprint
+from coldshot.project.fingerprints.sources import label_fingerprint, of_file
 from coldshot.sources.source import AbsentError
+from coldshot.store.outputs.tables import write_table
 from projects import Project
 from sample_sources import FORMS, assert_is_the_six_images, manifest, opened, png, rows, write_every_form, write_tar
 from samples import write_images
@@ -277,6 +279,30 @@ def test_bad_credentials_stop_the_run_and_a_denied_object_is_skipped(bucket, fiv
     else:
         with pytest.raises(AbsentError, match=rf"3\.png cannot be read \(.*{code} happened.*credentials"):
             manifest(source)
+
+
+def test_a_refused_image_is_tried_again_though_its_listing_is_the_same(bucket, five, tmp_path):
+    def run(before):
+        fingerprint = image_fingerprint(before, five, stored := tmp_path / "manifest.parquet")
+        write_table(stored, table := manifest(five)[0])
+        return fingerprint, table["sha256"].null_count
+
+    bucket.errors["3.png"] = "AccessDenied"
+    first, _ = run({})
+    assert run(first) == (first, 1)
+    bucket.errors.clear()
+    second, skipped = run(first)
+    assert (second != first, skipped) == (True, 0)
+    assert run(second) == (second, 0)
+
+
+def test_a_label_files_secrets_stay_out_of_its_fingerprint(tmp_path):
+    paths = {"https://h/a.png?sig=hunter2": "https://h/a.png", "b?c=d.png": "b?c=d.png"}
+    paths |= {f"https://h/p?id={n}&sig=hunter2": f"https://h/p?id={n}" for n in (1, 2)}
+    paths |= {shown: shown for shown in ("https://h/q?id=1", "https://h/get#row=7")}
+    (tmp_path / "mine.csv").write_text("path,label\n" + "".join(f"{path},cat\n" for path in paths))
+    found = label_fingerprint({}, "main", ["mine.csv"], tmp_path)["mine.csv"]["labels"]["mine.csv"]
+    assert [row["path"] for row in found] == list(paths.values())
 
 
 def test_a_subfolder_that_cannot_be_listed_is_not_taken_for_an_empty_one(bucket, five):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -56,14 +56,17 @@ def public_names(paths: Sequence[str]) -> dict[str, str]:
     for row, path in enumerate(paths, 1):
         if is_url(path):
             rows.setdefault(path, row)
-    names = {url: public(url) for url in rows}
-    for url in _namesakes(names):
-        fields = _parse(url).query.partition("#")[0][1:].split("&")
-        if naming := [field for field in fields if _NAMING_FIELD.fullmatch(unquote(field))]:
-            names[url] += "?" + "&".join(naming)
-    for url in _namesakes(names):
-        names[url] += f"#row={rows[url]}"
-    return names
+    names = _shortest_names(rows)
+    return names | {url: f"{names[url]}#row={rows[url]}" for url in _namesakes(names)}
+
+
+def public_references(paths: Iterable[str]) -> dict[str, str]:
+    """Likewise for another table that refers to those images, as a label file does. Its rows' numbers mean nothing.
+
+    A URL that is already written as results show it is left out.
+    """
+    urls = [path for path in paths if is_url(path)]
+    return _shortest_names([url for url in urls if re.sub(r"#row=\d+$", "", url) != _with_naming_fields(url)])
 
 
 def without_secrets(message: str, url: str) -> str:
@@ -81,6 +84,17 @@ def without_secrets(message: str, url: str) -> str:
         if len(piece) >= SHORTEST_SECRET:
             message = message.replace(piece, HIDDEN)
     return message
+
+
+def _shortest_names(urls: Iterable[str]) -> dict[str, str]:
+    names = {url: public(url) for url in urls}
+    return names | {url: _with_naming_fields(url) for url in _namesakes(names)}
+
+
+def _with_naming_fields(url: str) -> str:
+    fields = _parse(url).query.partition("#")[0][1:].split("&")
+    naming = [field for field in fields if _NAMING_FIELD.fullmatch(unquote(field))]
+    return f"{public(url)}?{'&'.join(naming)}" if naming else public(url)
 
 
 def _namesakes(names: dict[str, str]) -> list[str]:

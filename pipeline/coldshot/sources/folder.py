@@ -45,6 +45,10 @@ class Folder:
         named = by_folders([Entry(file.path, "unread") for file in self._found if has_image_ending(file.path)])
         return {entry.label for entry in named if entry.label and entry.split.lower() not in UNLABELLED}
 
+    def listed_at_urls(self) -> list[File]:
+        """The files that `fingerprint` takes on their server's word, without fetching them."""
+        return [file for file in self._files if file.stamp]
+
     def read(self, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
         left = set(wanted)
         copies = zip(self._hashed, self._files, strict=True)

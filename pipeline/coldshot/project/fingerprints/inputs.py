@@ -18,6 +18,7 @@ from coldshot.files import write_json
 from coldshot.hashing import hash_file
 from coldshot.project import layout
 from coldshot.project.fingerprints.code import code_fingerprint, params_read
+from coldshot.project.fingerprints.images import image_fingerprint
 from coldshot.project.fingerprints.sources import (
     Fingerprint,
     content_fingerprint,
@@ -29,7 +30,6 @@ from coldshot.project.fingerprints.sources import (
 )
 from coldshot.project.own_methods import own_method_hashes
 from coldshot.project.release import stage_files
-from coldshot.sources.opening import open_source
 from coldshot.text.presets.catalog import Preset, preset_names
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
@@ -78,7 +78,7 @@ def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quic
     def images(before: Fingerprint) -> Fingerprint:
         found = before | {"source": dataset.images}
         if not quick:
-            found = of_file(before, "images", dataset.images, lambda at: open_source(at).fingerprint())
+            found = image_fingerprint(before, dataset.images, project / paths.manifest)
         return found | dataset.model_dump(include=FOR_MANIFEST)
 
     return {

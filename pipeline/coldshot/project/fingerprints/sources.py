@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from coldshot.config.urls import is_url
+from coldshot.config.urls import is_url, public_references
 from coldshot.console import say
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json
@@ -18,7 +18,7 @@ from coldshot.text.templates import AUTO_TEMPLATES, SETS, check_templates, read_
 from coldshot.userfiles.class_file import read_class_file
 from coldshot.userfiles.description_file import read_descriptions
 from coldshot.userfiles.hierarchy_file import read_hierarchy_file
-from coldshot.userfiles.label_files import read_labels
+from coldshot.userfiles.label_files import Labelled, read_labels
 
 Fingerprint = dict[str, Any]
 
@@ -107,5 +107,15 @@ def label_fingerprint(
 ) -> Fingerprint:
     if sources is None:
         folder = layout.DatasetPaths(dataset).label_files
-        return {folder.as_posix(): {"labels": read_labels(project / folder)}} if (project / folder).is_dir() else {}
-    return {source: of_file(before.get(source, {}), "labels", source, read_labels, project) for source in sources}
+        return {folder.as_posix(): {"labels": _labels(project / folder)}} if (project / folder).is_dir() else {}
+    return {source: of_file(before.get(source, {}), "labels", source, _labels, project) for source in sources}
+
+
+def _labels(location: Path) -> dict[str, list[Labelled]]:
+    """A fingerprint goes into git, so a signed URL among the paths loses its secrets."""
+    files = read_labels(location)
+    for rows in files.values():
+        names = public_references(row["path"] for row in rows)
+        for row in rows:
+            row["path"] = names.get(row["path"], row["path"])
+    return files
