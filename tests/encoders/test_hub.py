@@ -63,7 +63,7 @@ def hub(tiny_model, tmp_path_factory, monkeypatch):
 
 
 def test_a_moving_branch_is_followed_and_a_revision_holds_it(project, hub, tmp_path_factory):
-    spared = {"manifest@main", "prompts@main", "describe@main", "given@main", "thumbnails@main"}
+    spared = {"manifest@main", "prompts@main", "describe@main", "label_files@main"}
     rerun = set(project.lock()) - spared
     project.set("model.name", "acme/tiny")
     assert project.repro(torch=False).work("image") == (0, 12)  # the same files as the folder had

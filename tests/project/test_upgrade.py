@@ -97,9 +97,7 @@ def test_an_upgraded_project_gives_the_same_predictions_and_encodes_nothing(tmp_
     run = project.repro()
     assert (run.work("image")[0], run.work("prompt")[0]) == (0, 0)
     assert_same(project.table(), before)
-    assert (project.root / "results/main/report.html").read_text().count("data:image") == len(before) * (
-        version > "0.1.0"
-    )
+    assert (project.root / "results/main/report.html").read_text().count("data:image") == len(before)
     assert upgrade(project.root) == "The project is up to date.\n"
 
 
@@ -171,7 +169,7 @@ def test_a_refusal_changes_nothing(old, file, addition, message):
     assert "is not a coldshot project" in upgrade(old.home, fails=True)
 
 
-KEYS = re.findall(r"(?m)^  # .*\n  \w+: [^>\n]*[^,\n]\n", DEFAULTS.read_text())
+KEYS = re.findall(r"(?m)^(?:  # .*\n)+  \w+: [^>\n]*[^,\n]\n", DEFAULTS.read_text())
 
 
 @given(st.sets(st.sampled_from(KEYS), min_size=1, max_size=3))

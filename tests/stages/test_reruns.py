@@ -170,6 +170,6 @@ def test_an_upgrade_reruns_the_stages_whose_code_changed(project):
         "summary",
     } == of_main({"rerank"})
     # The stages that need the images or the model go by their versions.
-    assert upgrade("sources/folder.py", "import os", "import os  # tidied").stages == {"inputs"}
+    assert upgrade("dataset/embedding.py", "\nfrom ", "\n# Tidied.\nfrom ").stages == {"inputs"}
     run = upgrade("_project/stages/embed_images.py", "VERSION = ", "VERSION = 1000")
     assert (run.stages, run.work("image")) == (of_main({"embed_images"}), (0, 12))

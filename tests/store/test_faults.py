@@ -236,5 +236,5 @@ def test_an_altered_list_of_files_is_named_before_dvc_stumbles_over_it(project):
     listing.chmod(0o444)
     shutil.rmtree(project.root / "cache/main/image_vectors")
     run = project.repro("embed_images", torch=False)
-    assert f"{listing.name}, the list of an output's files, is damaged" in run.output
+    assert "The list of the files of cache/main/image_vectors is damaged" in run.output
     assert (run.work("image"), listing.read_bytes()) == ((0, 12), sound)

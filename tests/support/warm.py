@@ -2,7 +2,7 @@
 
 A `dvc repro` starts twenty processes, and with a tiny model their imports are most of its time. This file is the
 server; the two commands that `start` puts on PATH only hand it their arguments, environment and standard streams.
-Where an import could come out otherwise, they start the real command instead.
+Where an import could come out otherwise, it is done again, or the real command starts instead.
 """
 
 import atexit
@@ -52,15 +52,17 @@ import json, os, socket, sys
 
 name, words = os.path.basename(sys.argv[0]), sys.argv[1:]
 added = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder and folder not in {paths!r}]
-if {{k: v for k, v in os.environ.items() if k.startswith({read!r})}} != {usual!r} or any(
-    os.path.isdir(folder + "/coldshot") for folder in added
-):
+changed = {{k for k, _ in {{item for item in os.environ.items() if item[0].startswith({read!r})}} ^ {usual!r}}}
+if any(not variable.startswith("HF_") for variable in changed):
     os.execv({real!r} + "/" + name, [name, *words])
+again = ["coldshot"] * any(os.path.isdir(folder + "/coldshot") for folder in added)
+again += ["coldshot", "huggingface_hub"] * bool(changed)
+has_torch = not changed and not any(os.path.isfile(folder + "/torch.py") for folder in added)
 encodes = words[:1] == ["classify"] or words[1:2] == ["adapters"] or "".join(words[1:2]).startswith("embed_")
 with socket.socket(socket.AF_UNIX) as server:
-    server.connect({folder!r} + ("/heavy" if name == "coldshot" and encodes and not added else "/light"))
+    server.connect({folder!r} + ("/heavy" if name == "coldshot" and encodes and has_torch else "/light"))
     socket.send_fds(server, [b" "], [0, 1, 2])
-    server.sendall(json.dumps([[name, *words], dict(os.environ), os.getcwd(), added]).encode() + b"\\n")
+    server.sendall(json.dumps([[name, *words], dict(os.environ), os.getcwd(), added, again]).encode() + b"\\n")
     sys.exit(int(server.makefile().read() or 1))
 """
 
@@ -68,7 +70,7 @@ with socket.socket(socket.AF_UNIX) as server:
 @contextmanager
 def start(folder):
     """Until the block ends, `folder` holds the two commands."""
-    usual = {name: value for name, value in os.environ.items() if name.startswith(READ_AT_IMPORT)}
+    usual = frozenset(item for item in os.environ.items() if item[0].startswith(READ_AT_IMPORT))
     about = {"python": sys.executable, "real": str(Path(sys.executable).parent), "folder": str(folder), "usual": usual}
     for name in ("coldshot", "dvc"):
         (folder / name).write_text(
@@ -108,7 +110,9 @@ def _run(client):
     for number, stream in enumerate(socket.recv_fds(client, 1, 3)[1]):
         os.dup2(stream, number)
         os.close(stream)
-    sys.argv, variables, folder, sys.path[:0] = json.loads(client.makefile().readline())
+    sys.argv, variables, folder, sys.path[:0], again = json.loads(client.makefile().readline())
+    for module in [module for module in sys.modules if module.partition(".")[0] in again]:
+        del sys.modules[module]
     os.environ.clear()
     os.environ.update(variables)
     os.chdir(folder)

@@ -133,4 +133,4 @@ def test_the_vdt_params_file_runs(tmp_path, tiny_model):
     project.repro(PYTHONPATH=installed.parent, COLDSHOT_DATA_ROOT=tmp_path, COLDSHOT_DOWNLOADS=tmp_path)
     methods = project.metrics("dtd")["methods"]
     assert all("h" in methods[method] for method in ("templates", "vdt", "clip_adapter", "clip_a_self"))
-    assert "clip_a_self" in project.run("coldshot", "results").output
+    assert "clip_a_self" in project.run("coldshot", "results", "--all", PYTHONPATH=installed.parent).output

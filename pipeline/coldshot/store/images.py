@@ -39,8 +39,8 @@ class Images:
         """(n, d), for at least one row."""
         wanted = np.zeros(len(self.hashes), bool)
         wanted[rows] = True
-        vectors: NDArray[np.float32] = np.concatenate(list(self.batches(view, 1, wanted)))
-        return vectors.take(wanted.cumsum()[rows] - 1, axis=0)
+        places: NDArray[np.intp] = wanted.cumsum()[rows] - 1
+        return np.concatenate(list(self.batches(view, 1, wanted)))[places]
 
     def every_view(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """(n, V, d)."""
