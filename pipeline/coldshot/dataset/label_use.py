@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
-from coldshot.files import tidy
 from coldshot.userfiles.class_lookup import ClassLookup
 from coldshot.userfiles.label_files import AUDIT, SHOT, Labelled
 from coldshot.userfiles.names import folded
+from coldshot.userfiles.paths import PathIndex
 
 CALIBRATION = "calibration"
 UNLISTED = -1  # in place of a class, for an image of none of them
@@ -43,33 +43,44 @@ def given_labels(
 def _from_files(
     manifest: pa.Table, classes: pa.Table, files: Mapping[str, Sequence[Labelled]], background: Sequence[str]
 ) -> Iterator[tuple[str, str, str, int, str]]:
-    images, by_path = manifest.filter(manifest["scored"]).select(["path", "sha256"]).drop_null(), defaultdict(set)
-    for path, sha256 in zip(*images.to_pydict().values(), strict=True) if files else ():
-        by_path[tidy(path)].add(sha256)
-    hashes, lookup = set(images["sha256"].to_pylist()), ClassLookup(classes)
-    outside = {NONE, *map(folded, background)}
+    hashes = set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist())
+    lookup, outside = ClassLookup(classes), {NONE, *map(folded, background)}
     for file, rows in files.items():
-        strays = []
-        for row in (filled := _filled(file, rows)):
+        strays, filled = [], _filled(file, rows)
+        for row, meant in zip(filled, images_of(manifest, filled), strict=True):
             found = lookup.find(row["label"])[0] or [UNLISTED] * (folded(row["label"]) in outside)
             if len(found) != 1:
                 fault = "names several classes, so write the id" if found else f"is no class's id or name, nor `{NONE}`"
                 raise ColdshotError(f"In {file}, the label {row['label']!r} of {row['path']} {fault}.")
-            path = row["path"] if row["path"] in by_path else row["path"].removeprefix("'").removeprefix("./")
-            sha256, *others = [row["sha256"]] if row["sha256"] else by_path.get(path, [""])
-            if others:
-                raise ColdshotError(f"In {file}, {path} is the path of several images. Add the column `sha256`.")
-            if sha256 in hashes:
-                yield file, path, sha256, found[0], row["purpose"]
+            if len(meant) > 1:
+                raise ColdshotError(
+                    f"In {file}, {row['path']} is the path of several images. Write more of it, or add `sha256`."
+                )
+            if meant & hashes:
+                yield file, row["path"], min(meant), found[0], row["purpose"]
             else:
-                strays.append(path or sha256)
+                strays.append(row["path"] or row["sha256"])
         if strays and len(strays) == len(filled):
+            paths = manifest["path"].filter(manifest["scored"]).to_pylist()
             raise ColdshotError(
                 f"None of the labelled rows of {file} is among the images to label. It has {some(strays, 2)}, "
-                f"and their paths are like {some(by_path, 2)}. Correct the paths, or remove the file."
+                f"and their paths are like {some(paths, 2)}. Correct the paths, or remove the file."
             )
         if strays:
             say(f"{file}: {len(strays)} rows are not among the images to label, and are not used: {some(strays)}")
+
+
+def images_of(manifest: pa.Table, rows: Sequence[Labelled]) -> list[set[str]]:
+    """For each row of one label file, the hashes of the images that it may mean: its own, else those of its path."""
+    if all(row["sha256"] for row in rows):
+        return [{row["sha256"]} for row in rows]
+    paths, hashes, scored = manifest.select(["path", "sha256", "scored"]).drop_null().to_pydict().values()
+    meant = []
+    for row, places in zip(rows, PathIndex(paths).match([row["path"] for row in rows]), strict=True):
+        if len({paths[place] for place in places}) == 1:  # a Parquet file's splits may each have a `0.jpg`
+            places = [place for place in places if scored[place]]
+        meant.append({row["sha256"]} if row["sha256"] else {hashes[place] for place in places})
+    return meant
 
 
 def _filled(file: str, rows: Sequence[Labelled]) -> list[Labelled]:

@@ -15,16 +15,11 @@ from coldshot.sources.shards import Shards
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, Entry, File
 from coldshot.sources.urls import is_remote
 from coldshot.userfiles.class_file import check_label_count
+from coldshot.userfiles.columns import PARQUET, find_columns
 from coldshot.userfiles.names import label_text
 
 BATCH_ROWS = 64
 MAX_RATIO = 100  # images hardly compress, so a large row group that does holds something else
-COLUMNS = {
-    "image": ("image", "img"),
-    "label": ("label", "labels", "class", "fine_label"),
-    "split": ("split",),
-    "path": ("path", "file_name", "filename"),
-}
 
 
 class ParquetImages(Shards):
@@ -85,11 +80,7 @@ def _open(file: File) -> Iterator[pq.ParquetFile]:
 
 def _layout(file: File, schema: pa.Schema) -> tuple[dict[str, str], list[str]]:
     """The column for each role, and the class names."""
-    folded = {name.strip().lower(): name for name in schema.names}
-    columns = {}
-    for role, spellings in COLUMNS.items():
-        if found := [folded[spelling] for spelling in spellings if spelling in folded]:
-            columns[role] = found[0]
+    columns = {role: found[0] for role, names in PARQUET.items() if (found := find_columns(schema.names, names))}
     with_bytes = [field.name for field in schema if _holds_bytes(field.type)]
     if columns.get("image") not in with_bytes:
         if len(with_bytes) != 1:

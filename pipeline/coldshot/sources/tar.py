@@ -20,10 +20,10 @@ from coldshot.sources.shards import Shards
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, Entry, File
 from coldshot.sources.splits import split_kind
 from coldshot.sources.urls import is_remote, reaching
+from coldshot.userfiles.columns import LABEL, find_columns
 from coldshot.userfiles.names import label_text
 
 LABEL_ENDINGS = (".cls", ".json", ".txt")  # the first that a sample has gives its label
-LABEL_KEYS = ("label", "class", "cls", "category")
 MAX_LABEL_BYTES = 2**20
 
 
@@ -124,7 +124,7 @@ def _label(ending: str, data: bytes) -> str | None:
         with suppress(ValueError, RecursionError):
             value = json.loads(text)
         if isinstance(value, dict):
-            value = next((value[key] for key in LABEL_KEYS if key in value), None)
+            value = next((value[key] for key in find_columns(value, LABEL) if not isinstance(value[key], list)), None)
     label = None if isinstance(value, list | dict) else label_text(value)
     return None if label in (None, "-1") else tidy(label or "")  # -1 marks a label that is withheld
 

@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import TypedDict
 
-from coldshot.errors import ColdshotError
-from coldshot.files import read_text
-from coldshot.userfiles.table import csv_errors, find_table
+from coldshot.console import say
+from coldshot.errors import ColdshotError, some
+from coldshot.files import tidy
+from coldshot.userfiles import columns
+from coldshot.userfiles.image_table import TABLES, ImageTable, open_table
+from coldshot.userfiles.labels import one_label
 
 SHOT, AUDIT = "shot", "audit"
-COLUMNS = {"path": "path", "file": "path", "filename": "path", "image": "path", "label": "label", "class": "label"}
-COLUMNS |= {"sha256": "sha256", "purpose": "purpose"}
+OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+MAY_BE_NOTES = (".txt", ".json")  # in a folder of label files, such a file need not be a table
+IMAGE = columns.PATH + columns.IMAGE_ID
 
 
 class Labelled(TypedDict):
@@ -21,34 +25,32 @@ class Labelled(TypedDict):
     purpose: str
 
 
-def label_files(location: Path) -> list[Path]:
-    """The file, or the tables in the folder, without the lock files of spreadsheets."""
-    if not location.is_dir():
-        return [location]
-    files = [file for file in sorted(location.iterdir()) if not file.name.startswith((".", "~$"))]
-    if sheets := [file for file in files if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers")]:
-        raise ColdshotError(f"{sheets[0]} cannot be read. Save it as CSV, and move it out of that folder.")
-    return [file for file in files if file.suffix.lower() in (".csv", ".tsv")]
-
-
 def read_labels(location: Path) -> dict[str, list[Labelled]]:
-    """The rows of each file, by its name."""
-    return {file.name: _read(file) for file in label_files(location)}
+    """The rows of a file, or of each table in a folder, by the file's name. Any other file there is named."""
+    files, found = [location], {}
+    if in_folder := location.is_dir():
+        files = [file for file in sorted(location.iterdir()) if not file.name.startswith((".", "~$"))]  # lock files
+    for file in files:
+        if (ending := file.suffix.lower()) in OTHER_SHEETS:
+            raise ColdshotError(f"{file} cannot be read. Save it as CSV or .xlsx, and move it out of that folder.")
+        if in_folder and (ending not in TABLES or file.is_dir()):
+            continue
+        if table := open_table(file, IMAGE + columns.SHA256, columns.LABEL + columns.LIKELY_LABEL):
+            found[file.name] = _rows(table)
+        elif not (in_folder and ending in MAY_BE_NOTES):
+            raise ColdshotError(f"{file} needs a header with the columns `path` and `label`.")
+    if unread := [file.name for file in files if file.name not in found]:
+        say(f"Not read in {location}: {some(unread)}. Labels need a table with the columns `path` and `label`.")
+    return found
 
 
-def _read(file: Path) -> list[Labelled]:
-    with csv_errors(file):
-        rows = find_table(file, read_text(file), COLUMNS, lambda has: "label" in has and bool({"path", "sha256"} & has))
-    if rows is None:
-        raise ColdshotError(f"{file} needs a header with the columns `path` and `label`.")
-    found = []
-    for where, cells, extra in rows:
-        if extra:
-            raise ColdshotError(
-                f"{where} has more cells than the header. Put quotation marks round a cell with a comma."
-            )
-        if (purpose := cells.get("purpose", "").lower() or SHOT) not in (SHOT, AUDIT):
+def _rows(table: ImageTable) -> list[Labelled]:
+    roles = (IMAGE, columns.SHA256, columns.PURPOSE, columns.LABEL + columns.LIKELY_LABEL)
+    headings, found = [table.column(names) for names in roles], []
+    for where, cells in table.rows:
+        path, sha256, purpose, label = (cells[heading] if heading else "" for heading in headings)
+        if (purpose := tidy(purpose).lower() or SHOT) not in (SHOT, AUDIT):
             raise ColdshotError(f"{where} has the purpose {purpose!r}. It must be {SHOT} or {AUDIT}.")
-        path, sha256 = cells.get("path", "").replace("\\", "/"), cells.get("sha256", "").lower()
-        found.append(Labelled(path=path, sha256=sha256, label=cells["label"], purpose=purpose))
+        path, sha256 = tidy(path).replace("\\", "/"), tidy(sha256).lower()
+        found.append(Labelled(path=path, sha256=sha256, label=one_label(where, label), purpose=purpose))
     return found

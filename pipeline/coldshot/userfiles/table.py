@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from coldshot.errors import ColdshotError
 from coldshot.files import tidy
+from coldshot.userfiles.columns import spelling
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 10
@@ -36,7 +36,7 @@ def csv_errors(path: Path) -> Iterator[None]:
 
 def column_of(heading: str, columns: Mapping[str, str]) -> str:
     """The column that a heading means, or nothing. `columns` maps spellings, in lower case without gaps, to columns."""
-    return columns.get(re.sub(r"[\s_-]", "", heading.lower()), "")
+    return columns.get(spelling(heading), "")
 
 
 def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Any] | None:
