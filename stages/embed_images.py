@@ -7,6 +7,7 @@ from coldshot.dataset.thumbnails import make_thumbnails
 from coldshot.files import read_json
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.model import project_model
+from coldshot.sources.opening import Origin
 from coldshot.store.outputs.tables import read_table
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ READS = ("model.precision", "confidence.views")
 
 def run(paths: DatasetPaths, params: "Params") -> None:
     # Where the images lie changes no result, so the stage does not depend on this fingerprint.
-    manifest, source = read_table(paths.manifest), read_json(paths.images_fingerprint)["source"]
+    manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model = project_model(params.model.precision, paths.image_vectors)
     embed_images(model, manifest, source, params.confidence.views, paths.image_vectors)
     make_thumbnails(manifest, source, paths.thumbnails)

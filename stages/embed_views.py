@@ -7,6 +7,7 @@ from coldshot.files import read_json
 from coldshot.project import layout
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.model import project_model
+from coldshot.sources.opening import Origin
 from coldshot.store.outputs.tables import read_table
 
 if TYPE_CHECKING:
@@ -17,6 +18,6 @@ READS = ("model.precision", "fewshot.views")
 
 
 def run(paths: DatasetPaths, params: "Params") -> None:
-    manifest, source = read_table(paths.manifest), read_json(paths.images_fingerprint)["source"]
+    manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model, stored = project_model(params.model.precision, paths.shot_vectors), read_json(layout.SHOTS_FINGERPRINT)
     embed_shots(model, manifest, source, stored["shots"], stored["seeds"], params.fewshot.views, paths.shot_vectors)

@@ -100,7 +100,7 @@ def test_the_released_format_still_opens():
 
 def test_a_bad_file_in_a_list_is_an_error(options, tmp_path):
     (tmp_path / "bad.jpg").write_bytes(half_a_jpeg())
-    classifier = coldshot.Classifier.fit(["cat"], **options)
+    classifier = coldshot.Classifier.fit(["cat", "dog"], **options)
     with pytest.raises(coldshot.ColdshotError, match=r"bad\.jpg"):
         classifier.predict([picture(0), tmp_path / "bad.jpg"])
     with pytest.raises(TypeError, match="Pass a list"):

@@ -78,7 +78,7 @@ def test_unlabelled_images_beside_train_are_the_ones_to_label(tmp_path, paths, o
 def test_the_calibration_split_is_encoded_and_not_called_left_aside(tmp_path, capsys):
     write_images(tmp_path, "calibration/cat/a.png", "test/cat/b.png", "train/cat/c.png", "val/cat/d.png")
     assert list(images_to_label(manifest(tmp_path)[0]).values()) == ["calibration/cat/a.png", "test/cat/b.png"]
-    assert capsys.readouterr().err == (
+    assert capsys.readouterr().err.endswith(
         "1 images to label in test; 1 in calibration to calibrate the confidence; 1 in train for shots; "
         "1 in val left aside\n"
     )

@@ -25,7 +25,8 @@ def assert_runs_the_checkouts_pipeline(root):
 
 
 def test_a_project_has_the_pipeline_absolute_paths_and_a_first_commit(user):
-    user.init("--images", "my images", "--classes", "classes.txt", "--templates", "prompts.json#pets", "--name", "no")
+    flags = ("--classes", "classes.txt", "--templates", "prompts.json#pets", "--name", "no")
+    assert "the folders: 2 classes, 'cat', 'dog'" in user.init("--images", "my images", *flags).output
     assert_runs_the_checkouts_pipeline(user.root)
     params = load_params(user.root / "params.yaml")
     assert list(params.datasets) == ["no"]
@@ -77,6 +78,8 @@ def test_an_existing_repository_keeps_its_files_and_its_history(user):
         (["--images", "my images", "--classes", "imagnet"], "may also be imagenet or"),
         (["--images", "my images", "--hierarchy", "classes.txt"], "needs a header with the column `class`"),
         (["--images", "my images", "--classes", "cats.txt"], "The labels 'dog' are not in the class file"),
+        (["--images", "my images", "--folders", "any/class"], "no image lies deep enough"),
+        (["--images", "my images", "--split", "val"], "It has no splits"),
         (["--images", "."], "inside the images' folder"),
     ],
 )

@@ -66,10 +66,10 @@ def test_a_missing_file_shifts_no_row_and_mostly_missing_files_stop_the_run(tabl
 
 
 def test_what_may_be_a_slip_is_pointed_out(table, capsys):
-    assert scored(table("path,breed\na.png,pug")) == {"a.png": None}
+    assert scored(table("path,coat\na.png,short")) == {"a.png": None}
     assert scored(table("path,label\na.png,Cat\né.png,cat")) == {"a.png": "Cat", "é.png": "cat"}
     notes = capsys.readouterr().err
-    assert "Rename one of 'breed'" in notes
+    assert "If one of 'coat' holds them, give `--label-column NAME`" in notes
     assert "'Cat and cat'" in notes
 
 

@@ -19,7 +19,7 @@ from coldshot.config.params import load_params
 from coldshot.errors import ColdshotError
 from coldshot.project.fingerprints.images import image_fingerprint
 from coldshot.project.fingerprints.sources import label_fingerprint, of_file
-from coldshot.sources.source import AbsentError
+from coldshot.sources.source import AbsentError, Choices
 from coldshot.store.outputs.tables import write_table
 from projects import Project
 from sample_sources import FORMS, assert_is_the_six_images, manifest, opened, png, rows, write_every_form, write_tar
@@ -283,7 +283,7 @@ def test_bad_credentials_stop_the_run_and_a_denied_object_is_skipped(bucket, fiv
 
 def test_a_refused_image_is_tried_again_though_its_listing_is_the_same(bucket, five, tmp_path):
     def run(before):
-        fingerprint = image_fingerprint(before, five, stored := tmp_path / "manifest.parquet")
+        fingerprint = image_fingerprint(before, five, Choices(), stored := tmp_path / "manifest.parquet")
         write_table(stored, table := manifest(five)[0])
         return fingerprint, table["sha256"].null_count
 

@@ -159,7 +159,7 @@ def test_a_damaged_tar_is_never_read_in_part(tmp_path, damage):
         ("s-{08..11}.tar", r"lacks 's-10\.tar', 's-11\.tar', of the 4 files"),
         ("t-{08..11}.tar", "The images are not at"),
         ("s-{0..99999999999}.tar", "more than 100,000 files"),
-        ("*.zip", "The images are not at"),
+        ("*.tgz", "The images are not at"),
         ("", "both Parquet files and"),
         ("*.parquet", "have different class names"),
     ],

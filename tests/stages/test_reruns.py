@@ -80,6 +80,10 @@ CASES = {
     "datasets.main.holdout": (1, {"manifest"}),
     "datasets.main.holdout_seed": (1, {"manifest"}),
     "datasets.main.labelled": (False, {"manifest"}),
+    "datasets.main.folders": ("split/class", {"manifest"}),
+    "datasets.main.metadata": ("labels.csv", {"manifest"}),
+    "datasets.main.label_column": ("label", {"manifest"}),
+    "datasets.main.numbered_from": (1, {"prompts"}),
 }
 # These run to the end, and must need no model. For the others, DVC's own list of what is out of date is enough.
 WITHOUT_A_MODEL = ("hierarchy.top_k", "confidence.template_sets", "vdt.renormalise", "fewshot.shots", "fewshot.seeds")
@@ -118,6 +122,8 @@ def test_a_key_outdates_exactly_the_stages_that_read_it(vdt_project, tiny_model,
     (project.home / "classes.txt").write_text("owl\ndog\ncat\n")
     (project.home / "tree.csv").write_text("class,parent\ncat,pet\n")
     (project.home / "labels.csv").write_text("path,label\ntest/cat/0.png,dog\n")
+    if key.endswith(("metadata", "label_column")):
+        shutil.copy(project.home / "labels.csv", project.home / "images")
     write_wordnet(project.home / "wordnet", {"entity": None, "pet": "entity", "cat": "pet"})
     value, readers = CASES[key]
     project.set(key, value)

@@ -14,7 +14,7 @@ from coldshot.encoders import pooled
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.stores import stage_model, store_texts
 from coldshot.errors import plain_errors
-from coldshot.sources.opening import open_source
+from coldshot.sources.opening import Origin, open_source
 from coldshot.store.outputs.vectors import VectorStore
 from coldshot.store.pool import pool
 
@@ -90,4 +90,4 @@ def _work(kind, folder, variables, inputs, most_bytes, pause, started, store):
         if kind == "texts":
             return store_texts(model, TEXTS, store)
         rows = [entry._asdict() | {"scored": True, "calibrates": False} for entry in open_source(images).entries()]
-        return embed_images(model, pa.Table.from_pylist(rows), str(images), ["flipped"], store)
+        return embed_images(model, pa.Table.from_pylist(rows), Origin(str(images)), ["flipped"], store)

@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 from coldshot.dataset.manifest import build_manifest
 from coldshot.sources.locating import locate
 from coldshot.sources.opening import open_source
+from coldshot.sources.source import Choices
 from samples import encoded, picture
 
 
@@ -17,12 +19,12 @@ def png(seed):
     return encoded(picture(seed))
 
 
-def opened(source):
-    return open_source(locate(str(source)))
+def opened(source, **options):
+    return open_source(locate(str(source)), Choices.of(options))
 
 
 def manifest(source, **options):
-    fingerprint = {"source": str(source), "images": opened(source).fingerprint(), "labelled": True}
+    fingerprint = {"source": str(source), "images": opened(source, **options).fingerprint(), "labelled": True}
     return build_manifest(fingerprint | options)
 
 
@@ -45,6 +47,21 @@ def write_tar(path, members):
     return path
 
 
+def write_zip(path, members):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def write_folder(path, members):
+    for name, content in members.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
 def write_parquet(path, seeds, labels, names=("cat", "dog")):
     """As `datasets` writes an Image and a ClassLabel."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,6 +80,7 @@ FORMS = [
     "parquet",
     "parquet/*/*.parquet",
     "tar",
+    "all.zip",
     "tar/{calibration,test,train}-{0..1}.tar",
 ]
 
@@ -78,6 +96,7 @@ def write_every_form(root):
         coop.setdefault(split, []).append([path, number, label])
         write_parquet(root / f"parquet/data/{split}-0000{number}-of-00002.parquet", [f"{split}/{label}"], [number])
         write_tar(root / f"tar/{split}-{number}.tar", {"a.png": data, "a.cls": label})
+    write_zip(root / "all.zip", {f"all/{split}/{label}/é.png": png(f"{split}/{label}") for split, label in IMAGES})
     (root / "table.csv").write_text("\n".join(table), encoding="utf-8")
     (root / "coop.json").write_text(json.dumps(coop))
     (root / "parquet/README.md").write_text("About")

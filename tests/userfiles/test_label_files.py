@@ -1,10 +1,14 @@
+import openpyxl
 import pyarrow as pa
 import pytest
+from hypothesis import given as for_any
+from hypothesis import strategies as st
 
-from coldshot.dataset.label_use import given_labels
+from coldshot.dataset.label_use import given_labels, images_of
 from coldshot.dataset.proportions import class_proportions
 from coldshot.errors import ColdshotError
 from coldshot.userfiles.label_files import read_labels
+from coldshot.userfiles.spreadsheet import write_csv
 
 CLASSES = pa.table({"id": ["007", "dog", "c1", "c2"], "name": ["Café cat", "dog", "crane", "crane"]})
 PATHS = ["a/1.jpg", "=2.jpg", "3 x.jpg", "4.jpg", "val/5.jpg", "val/copy.jpg"]
@@ -53,6 +57,8 @@ def test_an_audit_counts_down_to_its_first_gap(tmp_path, capsys):
         (["path,label\n4.jpg,crane"], "several classes"),
         (["path,label\n4.jpg,dog", "path,label\n4.jpg,007"], "one label in 0.csv and another in 1.csv"),
         (["4.jpg,dog"], "needs a header"),
+        (['path,label\n"4.jpg,dog\n"=2.jpg,dog'], "stray quotation mark"),
+        (['path,label\n"4.jpg,dog\n=2.jpg,dog'], "stray quotation mark"),
         (["path,label\nimages/4.jpg,dog"], "None of the labelled rows"),
         (["path,label,purpose\n4.jpg,dog,fun"], "must be shot or audit"),
     ],
@@ -70,10 +76,33 @@ def test_a_path_that_several_images_have_is_not_guessed():
     assert given_labels(manifest, CLASSES, {"f": [row | {"sha256": "b"}]}, [])["sha256"].to_pylist() == ["b", "e"]
 
 
-def test_a_workbook_among_the_tables_is_not_passed_over(tmp_path):
-    (tmp_path / "shot-1.xlsx").touch()
+def test_excels_text_and_workbooks_are_read_and_every_other_file_is_named(tmp_path, capsys):
+    (tmp_path / "a.txt").write_text("path\tlabel\r\n4.jpg\tdog\r\n")
+    book = openpyxl.Workbook()
+    book.active.append(["Only notes"])
+    sheet = book.create_sheet()
+    for row in (["My labels"], [], ["File name", "Class"], ["a/1.jpg", "007"], ["3 x.jpg"], [4, 7.0]):
+        sheet.append(row)
+    book.save(tmp_path / "b.xlsx")
+    for name in ("notes.txt", "c.pdf", "~$b.xlsx"):
+        (tmp_path / name).write_text("Ask Ann")
+    found = {name: [(row["path"], row["label"]) for row in rows] for name, rows in read_labels(tmp_path).items()}
+    assert found == {"a.txt": [("4.jpg", "dog")], "b.xlsx": [("a/1.jpg", "007"), ("3 x.jpg", ""), ("4", "7")]}
+    assert "'c.pdf', 'notes.txt'." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.ods"])
+def test_a_workbook_that_cannot_be_read_is_not_passed_over(tmp_path, name):
+    (tmp_path / name).touch()
     with pytest.raises(ColdshotError, match="Save it as CSV"):
         read_labels(tmp_path)
+
+
+@for_any(st.text("a é,;'\"=-\t\r\n\\", min_size=1, max_size=3))
+def test_any_file_name_that_we_write_is_found_again(tmp_path, name):
+    manifest = MANIFEST.set_column(0, "path", pa.array([f"{name}.jpg", *PATHS[1:]]))
+    write_csv(tmp_path / "a.csv", pa.table({"path": [f"{name}.jpg"], "label": ["dog"], "guess": [""], "purpose": [""]}))
+    assert images_of(manifest, read_labels(tmp_path)["a.csv"]) == [{"a"}]
 
 
 def test_proportions_take_any_unit_and_need_every_class():

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 from coldshot.console import say
 from coldshot.encoders.pooled import PooledModel, ReadImages
 from coldshot.errors import BadImageError, ColdshotError, some
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import open_source
+from coldshot.sources.layouts.summary import describe, usable_labels
+from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import Picture, Pictures
-from coldshot.sources.source import Entry
+from coldshot.sources.source import AbsentError, Choices, Entry
 from coldshot.store.images import Images
 
 
@@ -34,12 +34,20 @@ class Batch(NamedTuple):
         return cls(list(map(Entry, given.names, given.hashes)), given.read, {}, strict=True)
 
     @classmethod
-    def of_source(cls, source: str) -> Self:
-        opened = open_source(locate(source))
-        entries = opened.entries()
+    def of_source(cls, origin: Origin, needs_labels: bool, split: str | None = None) -> Self:
+        """Where the classes come from elsewhere, labels only fill a column, and an unclear layout stops nothing."""
+        try:
+            layout = (opened := origin.open()).layout()
+            say(describe(layout, origin.choices, split))
+        except ColdshotError as error:
+            if needs_labels or origin.choices != Choices() or isinstance(error, AbsentError):
+                raise
+            opened = origin._replace(choices=Choices(labelled=False)).open()
+            say(f"{describe(opened.layout(), Choices())}\nThat is only the plainest reading. {error}")
+        entries = usable_labels(opened.entries(), origin.choices.labelled, split)
         if not any(entry.sha256 for entry in entries):
-            raise ColdshotError(f"There are no images in {source}.")
-        return cls(entries, opened.read, opened.label_names(), strict=False)
+            raise ColdshotError(f"There are no images in {origin}.")
+        return cls(entries, opened.read, opened.label_names() if origin.choices.labelled else {}, strict=False)
 
     def encode(self, model: PooledModel, views: Sequence[str]) -> Encoded:
         names = {entry.sha256: entry.path for entry in self.entries if entry.sha256}

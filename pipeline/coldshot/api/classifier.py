@@ -19,14 +19,16 @@ from coldshot.classifier.recommended import apply, fit
 from coldshot.classifier.saved import Saved, Setup
 from coldshot.config.params import default_params
 from coldshot.config.views import View, labelling_views
+from coldshot.dataset.classes import check_class_count
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import ColdshotError
 from coldshot.files import tidy
 from coldshot.methods.ranking import PLACES
 from coldshot.methods.recommended.head import Head
+from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import PathLike, Picture
-from coldshot.sources.source import Entry
+from coldshot.sources.source import Choices, Entry
 from coldshot.store.images import Images
 
 
@@ -62,15 +64,20 @@ class Classifier:
         *,
         examples: Labelled = None,
         examples_split: str | None = None,
+        folders: str | None = None,
+        metadata: str | None = None,
+        label_column: str | None = None,
+        numbered_from: int | None = None,
         **options: Any,
     ) -> Self:
         """zero_shot, or with `examples` few_shot.
 
         `classes` is a list of names, a class file or a preset. `examples` is a labelled dataset, or a list of images
-        for each class. The `options` are those of `fit_to`.
+        for each class. The next keywords say how to read that dataset, as in params.yaml.
+        The `options` are those of `fit_to`.
         """
-        shots = example_batch(examples, examples_split)
-        return cls.fit_to(fitting.class_table(classes, [shots]), shots, **options)
+        shots = example_batch(examples, examples_split, Choices(True, folders, metadata, label_column))
+        return cls.fit_to(fitting.class_table(classes, [shots], numbered_from), shots, **options)
 
     @classmethod
     def fit_to(
@@ -98,6 +105,7 @@ class Classifier:
             default_params(asked),
             [*map(tidy, [background] if isinstance(background, str) else background)],
         )
+        check_class_count(classes["name"].to_pylist(), background)
         tables = fitting.texts_to_encode(classes, params, templates, descriptions, domain, background)
         tier = check_precision(precision or params.model.precision)
         checkpoint = fitting.resolve(model or params.model.name)
@@ -138,9 +146,13 @@ class Classifier:
         batch = Batch.of_pictures(images)
         return _predictions(self.label(batch, transductive)) if batch.entries else []
 
-    def predict_dataset(self, source: PathLike, transductive: bool = False) -> pa.Table:
-        """The table of `coldshot classify`, for a folder or any other dataset. Bad files are named and left out."""
-        return self.label(Batch.of_source(os.fspath(source)), transductive)
+    def predict_dataset(self, source: PathLike, transductive: bool = False, **layout: Any) -> pa.Table:
+        """The table of `coldshot classify`, for a folder or any other dataset. Bad files are named and left out.
+
+        The keywords `labelled`, `folders`, `metadata` and `label_column` are as in params.yaml.
+        """
+        origin = Origin(os.fspath(source), Choices(**layout))
+        return self.label(Batch.of_source(origin, needs_labels=False), transductive)
 
     def predict_vectors(self, vectors: Vectors) -> list[Prediction]:
         """For a project's stored images, with no model. They are one view, so the confidence is not calibrated."""
@@ -162,6 +174,7 @@ class Classifier:
 
     def _table(self, encoded: Encoded, head: Head, calibrated: bool) -> pa.Table:
         (entries, images), setup, decisions = encoded, self._saved.setup, self._saved.decisions
+        check_class_count(setup.names, setup.background)  # a file of 0.2.0 may have one class
         scores = apply(setup.texts, {"": head}, images).scores("").take(images.rows(entry.sha256 for entry in entries))
         places = {class_id: index for index, class_id in enumerate(setup.ids)}
         return (decisions if calibrated else decisions._replace(calibration=None)).table(

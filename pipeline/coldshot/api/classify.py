@@ -13,8 +13,10 @@ from coldshot.api.classifier import Classifier
 from coldshot.api.examples import example_batch
 from coldshot.api.out_file import check_out, write_out
 from coldshot.console import say
-from coldshot.dataset.classes import say_classes
+from coldshot.dataset.classes import UnlistedLabelsError, say_classes
 from coldshot.errors import ColdshotError
+from coldshot.sources.opening import Origin
+from coldshot.sources.source import Choices
 from coldshot.userfiles.class_list import typed_names
 from coldshot.userfiles.spreadsheet import write_rows
 
@@ -26,15 +28,21 @@ def classify_source(
     model: str | None,
     saved: Path | None,
     transductive: bool,
+    choices: Choices,
     options: Mapping[str, Any],
 ) -> None:
+    """With examples, the `choices` of folders and label files are about those. `labelled` is always about `source`."""
     if out:
         check_out(out)
     if transductive and "examples" in options:
         raise ColdshotError("--transductive learns from unlabelled images alone. Leave out it or --examples.")
-    listed = (classes and typed_names(classes)) or classes
-    images = Batch.of_source(source)
-    classifier = Classifier.load(saved, model=model) if saved else _fitted(images, listed, model=model, **options)
+    listed, examples = (classes and typed_names(classes)) or classes, options.get("examples")
+    origin = Origin(source, choices if examples in (None, source) else Choices(choices.labelled))
+    images = Batch.of_source(origin, needs_labels=not (classes or saved or examples))
+    if saved:
+        classifier = Classifier.load(saved, model=model)
+    else:
+        classifier = _fitted(images, listed, choices._replace(labelled=True), model=model, **options)
     table = classifier.label(images, transductive)
     if out:
         write_out(out, table)
@@ -48,16 +56,18 @@ def classify_source(
 def _fitted(
     images: Batch,
     classes: fitting.Classes,
+    choices: Choices,
     examples: str | None = None,
     examples_split: str | None = None,
+    numbered_from: int | None = None,
     **options: Any,
 ) -> Classifier:
-    shots = example_batch(examples, examples_split)
-    table = fitting.class_table(classes, [shots or (None if classes else images)])
-    if classes:
-        try:
-            table = fitting.class_table(classes, [images, shots])
-        except ColdshotError:
-            say("The images' folders or labels are not those of the classes, so they are not used.")
-    say_classes(table)
+    shots = example_batch(examples, examples_split, choices)
+    try:
+        table = fitting.class_table(classes, [images, shots] if classes else [shots or images], numbered_from)
+    except UnlistedLabelsError:
+        table = fitting.class_table(classes, [shots], numbered_from)
+        say("The images' folders or labels are not those of the classes, so they are not used.")
+    if classes:  # else the layout has named them
+        say_classes(table)
     return Classifier.fit_to(table, shots, **options)

@@ -14,13 +14,15 @@ from coldshot.dataset.shots import draw_shots, one_label_each
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import ColdshotError, some
 from coldshot.methods.examples import Examples
+from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import PathLike, Picture
-from coldshot.sources.splits import split_kind
+from coldshot.sources.source import Choices
+from coldshot.sources.splits import split_kind, split_word
 
 Labelled = PathLike | Mapping[str, Iterable[Picture]] | None
 
 
-def example_batch(examples: Labelled, split: str | None = None) -> Batch | None:
+def example_batch(examples: Labelled, split: str | None, choices: Choices) -> Batch | None:
     """Of a dataset with splits, the one asked for or else `train`, less any image that is held out in another."""
     if isinstance(examples, Mapping):
         by_label = {label: Batch.of_pictures(images) for label, images in examples.items()}
@@ -29,14 +31,14 @@ def example_batch(examples: Labelled, split: str | None = None) -> Batch | None:
         return Batch(entries, lambda wanted: (found for s in wanted for found in owners[s].read([s])), {}, strict=True)
     if examples is None:
         return None
-    batch = Batch.of_source(os.fspath(examples))
+    batch = Batch.of_source(Origin(os.fspath(examples), choices), needs_labels=True, split=split)
     if not (labelled := [entry for entry in batch.entries if entry.label is not None]):
         raise ColdshotError(f"The examples in {examples} have no labels. Put them in a folder for each class.")
     if split:
         chosen = [entry for entry in labelled if entry.split == split]
     else:
         kind = "train" if any(split_kind(entry.split) == "train" for entry in labelled) else None
-        held_out = {entry.sha256 for entry in batch.entries if split_kind(entry.split) not in (None, "train")} - {None}
+        held_out = {e.sha256 for e in batch.entries if split_word(e.split)[0] not in (None, "train")} - {None}
         chosen = [entry for entry in labelled if split_kind(entry.split) == kind and entry.sha256 not in held_out]
     if not chosen:
         raise ColdshotError(

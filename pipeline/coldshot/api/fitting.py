@@ -30,7 +30,7 @@ from coldshot.userfiles.class_file import ListedClass
 Classes = PathLike | Iterable[str] | None
 
 
-def class_table(classes: Classes, batches: Iterable[Batch | None]) -> pa.Table:
+def class_table(classes: Classes, batches: Iterable[Batch | None], numbered_from: int | None = None) -> pa.Table:
     """The classes, joined with the labels of some images."""
     listed: list[ListedClass] | None = None
     if isinstance(classes, str | os.PathLike):
@@ -43,7 +43,7 @@ def class_table(classes: Classes, batches: Iterable[Batch | None]) -> pa.Table:
         names |= batch.label_names
     if listed is None and not (labels or names):
         raise ColdshotError("The images have no labels, so give the classes: a file with one name a line.")
-    return build_classes(label_table(labels, names), listed)
+    return build_classes(label_table(labels, names), listed, numbered_from)
 
 
 def texts_to_encode(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from coldshot.config.params import Params
 from coldshot.config.views import View
+from coldshot.dataset.label_use import images_of
 from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
 from coldshot.hashing import hash_bytes
@@ -21,6 +22,7 @@ from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
 from coldshot.report.html import write_page
 from coldshot.store.images import Images
+from coldshot.store.outputs.tables import read_table
 from coldshot.userfiles.label_files import AUDIT, SHOT, read_labels
 from coldshot.userfiles.spreadsheet import write_csv
 
@@ -42,7 +44,6 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
     require_fresh(paths, params, *read, ignoring=[paths.labels_fingerprint])
     outputs = Outputs(paths)
     files = outputs.files.images
-    by_path = dict(zip(files["path"].to_pylist(), files["sha256"].to_pylist(), strict=True))
     path_of = {
         sha256: path for path, sha256 in zip(*files.select(["path", "sha256"]).to_pydict().values(), strict=True)
     }
@@ -52,7 +53,13 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         for rows in found["labels"].values()
     ]
     tables += read_labels(paths.label_files).values() if sources and paths.label_files.is_dir() else ()
-    listed = {row["sha256"] or by_path.get(row["path"], ""): row["purpose"] for rows in tables for row in rows}
+    manifest = read_table(paths.manifest)
+    listed = {
+        sha256: row["purpose"]
+        for rows in tables
+        for row, meant in zip(rows, images_of(manifest, rows), strict=True)
+        for sha256 in meant
+    }
     # The order depends on nothing that a classifier sees, and a second audit goes on where the first ended.
     free = sorted(path_of.keys() - listed.keys(), key=lambda sha256: hash_bytes(f"{purpose} {sha256}".encode()))
     if not free:

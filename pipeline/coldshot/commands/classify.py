@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from coldshot.commands import layout_flags as flags
 from coldshot.commands.suggest import Dataset
 from coldshot.errors import ColdshotError, plain_errors
 
@@ -36,19 +37,35 @@ def classify(
     precision: Annotated[str | None, typer.Option(help="fast or exact.")] = None,
     transductive: Annotated[bool, typer.Option("--transductive", help="Learn from the images themselves.")] = False,
     classifier: Annotated[Path | None, typer.Option(help="Apply a file that `coldshot export` wrote.")] = None,
+    unlabelled: flags.Unlabelled = False,
+    folders: flags.Folders = None,
+    metadata: flags.Metadata = None,
+    label_column: flags.LabelColumn = None,
+    numbered_from: flags.NumberedFrom = None,
 ) -> None:
     """Label images in one go, without DVC, through the same pool and methods."""
     from coldshot.api.classify import classify_source
+    from coldshot.sources.source import Choices
 
     with plain_errors():
         named = {"examples": examples, "templates": templates, "descriptions": descriptions, "domain": domain}
         named |= {"precision": precision, "examples_split": examples_split}
         options: dict[str, Any] = {k: v for k, v in (named | {"background": background, "views": views}).items() if v}
+        options |= {} if numbered_from is None else {"numbered_from": numbered_from}
         if classifier and (given := [*options, *["classes"] * bool(classes)]):
             raise ColdshotError(
                 f"A saved classifier has its own classes and settings. Leave out --{given[0].replace('_', '-')}."
             )
-        classify_source(path, classes, out, model, classifier, transductive, options)
+        classify_source(
+            path,
+            classes,
+            out,
+            model,
+            classifier,
+            transductive,
+            Choices(not unlabelled, folders, metadata, label_column),
+            options,
+        )
 
 
 def export(

@@ -4,7 +4,7 @@
 # One block for each dataset; its name is the folder under results/. Only `images` is required.
 datasets:
   main:
-    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a CSV of paths, Parquet files,
+    # A folder (train/ and test/ or val/, class folders, or flat and unlabelled), a table of paths, a zip, Parquet files,
     # tar shards, CoOp's split JSON, or the folder of FGVC-Aircraft or CUB; on a disk, or at a URL such as s3://...
     images: null
     # One name a line, or a table with the columns id and name. null takes the names from the labels.
@@ -36,6 +36,15 @@ datasets:
     holdout_seed: 0
     # false ignores the labels, for subfolders that are not classes.
     labelled: true
+    # The next four settle an unclear layout, and a run names the one that it needs.
+    # What each level of folders is: split, class or any, as in any/split/class. null goes by their names.
+    folders: null
+    # The label file among the images, as a name or a glob. null reads each table there that names the images.
+    metadata: null
+    # The column that holds the labels. null takes label, class, category or the like.
+    label_column: null
+    # Where labels are numbers, that of the class list's first line: 0 or 1. null is 0, unless that is in doubt.
+    numbered_from: null
 
 model:
   # A name on the Hugging Face Hub, or a folder: CLIP, SigLIP, SigLIP 2 or another dual encoder.

@@ -167,6 +167,10 @@ class DatasetParams(Section):
     holdout: Count | None
     holdout_seed: Annotated[int, Field(ge=0)]
     labelled: bool
+    folders: Text | None
+    metadata: Text | None
+    label_column: Text | None
+    numbered_from: Annotated[int, Field(ge=0)] | None
 
     @property
     def description_sets(self) -> dict[str, str]:

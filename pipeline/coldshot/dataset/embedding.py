@@ -13,13 +13,12 @@ from coldshot.dataset.shots import draw_shots, shot_candidates
 from coldshot.encoders.pooled import Embedded, PooledModel
 from coldshot.encoders.stores import store_images
 from coldshot.errors import ColdshotError, some
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import open_source
+from coldshot.sources.opening import Origin
 from coldshot.store.outputs.names import SHOTS_FILE
 from coldshot.store.outputs.tables import write_table
 
 
-def embed_images(model: PooledModel, manifest: pa.Table, source: str, more: Collection[str], output: Path) -> None:
+def embed_images(model: PooledModel, manifest: pa.Table, source: Origin, more: Collection[str], output: Path) -> None:
     """Each distinct image to label, in its plain view and in `more`."""
     paths, views = images_to_label(manifest), labelling_views(more)
     done = _embed(model, paths, views, source)
@@ -29,7 +28,7 @@ def embed_images(model: PooledModel, manifest: pa.Table, source: str, more: Coll
 
 
 def embed_shots(
-    model: PooledModel, manifest: pa.Table, source: str, count: int, seeds: Sequence[int], crops: int, output: Path
+    model: PooledModel, manifest: pa.Table, source: Origin, count: int, seeds: Sequence[int], crops: int, output: Path
 ) -> None:
     """Draw `count` shots of each class for each seed, and store their views. Without any, only a table."""
     (labels, paths), views = shot_candidates(manifest), training_views(crops)
@@ -51,8 +50,8 @@ def embed_shots(
     write_table(output / SHOTS_FILE, shots)
 
 
-def _embed(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: str) -> Embedded:
-    done = model.images(paths, views, lambda wanted: open_source(locate(source)).read(wanted))
+def _embed(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: Origin) -> Embedded:
+    done = model.images(paths, views, lambda wanted: source.open().read(wanted))
     if done.skipped:
         say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
     return done

@@ -9,10 +9,10 @@ import pyarrow as pa
 from coldshot.console import say
 from coldshot.dataset.holdout import hold_out
 from coldshot.errors import ColdshotError, some
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import open_source
-from coldshot.sources.source import Entry
-from coldshot.sources.splits import UNLABELLED, calibration_split, scored_splits, split_kind
+from coldshot.sources.layouts.summary import describe, usable_labels
+from coldshot.sources.opening import Origin
+from coldshot.sources.source import Choices, Entry, flag
+from coldshot.sources.splits import calibration_split, scored_splits, split_kind
 from coldshot.userfiles.class_file import check_label_count
 
 MANIFEST = pa.schema(
@@ -28,35 +28,34 @@ def build_manifest(fingerprint: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
     The labels stand apart so that adding an image reruns no text stage, and renaming a class no image stage.
     """
     source, labelled = fingerprint["source"], fingerprint["labelled"]
-    images = open_source(locate(source))
+    asked, kept = fingerprint.get("split"), fingerprint.get("calibration_split")
+    images = Origin.of(fingerprint).open()
+    say(describe(images.layout(), Choices.of(fingerprint), asked))
     entries = images.entries()
     if images.fingerprint() != fingerprint["images"]:
         raise ColdshotError(f"{source} has changed since the `inputs` stage ran. Run `dvc repro` again.")
     if not (splits := {entry.split for entry in entries if entry.sha256}):
         raise ColdshotError(f"There are no images in {source}.{f' {_problems(entries)}.' if entries else ''}")
     with_labels = {entry.split for entry in entries if entry.sha256 and entry.label is not None}
-    asked, kept = fingerprint.get("split"), fingerprint.get("calibration_split")
     scored = scored_splits(splits, with_labels, asked, kept)
     calibrating = calibration_split(with_labels if labelled else (), kept, scored)
     to_label = [entry for entry in entries if entry.split in scored]
     if 2 * sum(not entry.sha256 for entry in to_label) > len(to_label):
         raise ColdshotError(f"Most of the images in {source} cannot be read. {_problems(to_label)}.")
 
-    # The subfolders of unlabelled/ are no classes, unless the user chose that split as any other.
-    bare = [name for name in scored if name.lower() in UNLABELLED and name != asked]
     rows: list[dict[str, Any]] = []
-    for entry in entries:
-        label = entry.label if labelled and entry.split not in bare else None
-        calibrates = entry.split == calibrating and label is not None
-        rows.append(entry._asdict() | {"label": label, "scored": entry.split in scored, "calibrates": calibrates})
+    for entry in usable_labels(entries, labelled, asked):
+        calibrates = entry.split == calibrating and entry.label is not None
+        rows.append(entry._asdict() | {"scored": entry.split in scored, "calibrates": calibrates})
     names = images.label_names() if labelled else {}
     found = {row["label"] for row in rows if row["label"] is not None} | names.keys()
     check_label_count(found, source)
     if count := fingerprint.get("holdout"):
         hold_out(rows, count, fingerprint.get("holdout_seed", 0))
     say(_summary(rows, bool(count)))
-    if misread := [label for label in found if label.lower() in UNLABELLED]:
-        say(f"{misread[0]!r} counts as a class. If it is none, move the classes' folders into train/, beside it.")
+    spare = sorted(name for name in with_labels - {calibrating} if split_kind(name) in ("val", "test"))
+    if labelled and asked is None and spare and not with_labels & set(scored):
+        say(f"Those to label have no labels, so they give no accuracy. For one, give {flag('split', spare[0])}.")
     return pa.Table.from_pylist(rows, MANIFEST), label_table(found, names)
 
 

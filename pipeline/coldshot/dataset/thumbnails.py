@@ -13,8 +13,7 @@ from coldshot.config import settings
 from coldshot.console import progress, say
 from coldshot.errors import BadImageError, ColdshotError, DamagedOutputError
 from coldshot.sources.decode import decode
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import open_source
+from coldshot.sources.opening import Origin
 from coldshot.sources.source import AbsentError
 from coldshot.store.dvc.cache import earlier_outputs
 from coldshot.store.outputs.names import THUMBNAILS
@@ -27,13 +26,13 @@ AT_ONCE = 64
 SCHEMA = pa.schema({"sha256": pa.string(), "picture": pa.binary()})
 
 
-def make_thumbnails(manifest: pa.Table, source: str, output: Path) -> None:
+def make_thumbnails(manifest: pa.Table, source: Origin, output: Path) -> None:
     wanted = sorted(set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist()))[:MOST]
     pictures = _earlier(output, set(wanted))
     reused = len(pictures)
     if missing := set(wanted) - pictures.keys():
         try:
-            pictures |= _made(open_source(locate(source)).read(missing), len(missing))
+            pictures |= _made(source.open().read(missing), len(missing))
         except AbsentError:
             say(f"{source} is not on this machine, so {len(missing)} images get no thumbnail.")
         else:

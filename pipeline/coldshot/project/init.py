@@ -2,12 +2,14 @@
 
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from coldshot.config.params import DEFAULT_DATASET, DEFAULTS, check_params
+from coldshot.config.params import DEFAULT_DATASET, DEFAULTS, DatasetParams, check_params
 from coldshot.config.urls import is_url
-from coldshot.dataset.classes import build_classes
+from coldshot.console import say
+from coldshot.dataset.classes import build_classes, check_class_count
 from coldshot.dataset.manifest import label_table
 from coldshot.errors import ColdshotError, some
 from coldshot.files import write_json
@@ -16,9 +18,10 @@ from coldshot.project.fingerprints.sources import READERS, check_is_local
 from coldshot.project.release import APPENDED, COPIED, RECORD, project_files, record_of
 from coldshot.project.yaml_document import dump_document, load_document
 from coldshot.sources.finding import split_pattern
-from coldshot.sources.folder import Folder
+from coldshot.sources.layouts.summary import describe, usable_labels
 from coldshot.sources.opening import open_source
-from coldshot.sources.source import Source
+from coldshot.sources.source import Choices, Source
+from coldshot.sources.splits import scored_splits
 from coldshot.sources.urls import stored_url
 from coldshot.text.presets.catalog import preset_names
 from coldshot.text.templates import AUTO_TEMPLATES, SETS, read_templates, split_key
@@ -37,11 +40,12 @@ def init_project(
     files: Mapping[str, str | None],
     templates: str | None = None,
     model: str | None = None,
-    labelled: bool = True,
-    holdout: int | None = None,
-    domain: str | None = None,
+    **keys: Any,
 ) -> None:
-    """Check the arguments, and only then write: a mistake leaves nothing behind. `files` is by params key."""
+    """Check the arguments, and only then write: a mistake leaves nothing behind.
+
+    `files` and `keys` are by the dataset's keys in params.yaml.
+    """
     origin = project_files()
     copied = [*COPIED, *DVC_FILES]
     names = typed_names(files.get("classes") or "")
@@ -56,24 +60,19 @@ def init_project(
 
     params = load_document(DEFAULTS)
     dataset = params["datasets"][name] = params["datasets"].pop(DEFAULT_DATASET)
-    stored, opened = _images(str(images), folder)
-    dataset.update(images=stored, labelled=labelled, holdout=holdout)
+    stored, opened = _images(str(images), folder, Choices.of(keys))
     files = {**files, "classes": None} if names else files
-    dataset.update({key: _source(key, source) if source else None for key, source in files.items()}, domain=domain)
+    dataset.update(keys, images=stored)
+    dataset.update({key: _source(key, source) if source else None for key, source in files.items()})
     if names:
         dataset["classes"] = TYPED_CLASSES
-    if labelled and isinstance(opened, Folder) and dataset["classes"] not in (None, *preset_names("classes")):
-        # A run would tell too, but only after it has read every image and fetched the model.
-        labels = label_table(opened.labels_at_sight(), opened.label_names())
-        listed = [ListedClass(name=name) for name in names] if names else read_class_file(Path(dataset["classes"]))
-        build_classes(labels, listed)
     if templates:
         params["prompts"]["templates"] = _templates(templates, name)
     if model:
         check_is_local("model", model)
         is_folder = Path(model).expanduser().exists() or Path(model).is_absolute()
         params["model"]["name"] = str(_existing(Path(model), "--model")) if is_folder else model
-    check_params(params)
+    _check_layout(opened, check_params(params).datasets[name], names)
 
     for file in copied:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
@@ -89,14 +88,36 @@ def init_project(
         _first_commit(folder, [*written, *APPENDED])
 
 
-def _images(images: str, project: Path) -> tuple[str, Source]:
+def _check_layout(images: Source, dataset: DatasetParams, typed: Sequence[str] | None) -> None:
+    """A run would tell too, but only after it has read every image. `typed` are names in place of a class file."""
+    if not images.is_quick():
+        say("The first run will read the shards, and say what it takes for splits and labels.")
+        return
+    found = images.layout()
+    say(describe(found, Choices.of(dataset.model_dump()), dataset.split))
+    entries = usable_labels(found.entries, dataset.labelled, dataset.split)
+    if dataset.split and entries:
+        scored_splits({entry.split for entry in entries}, (), dataset.split, None)
+    labels = label_table({entry.label for entry in entries if entry.label}, found.names if dataset.labelled else {})
+    classes = None
+    if dataset.classes not in (None, *preset_names("classes")):
+        listed = [ListedClass(name=name) for name in typed] if typed else read_class_file(Path(dataset.classes or ""))
+        classes = build_classes(labels, listed, dataset.numbered_from)
+    try:  # the user may be about to add these in params.yaml
+        if classes or not dataset.classes:
+            check_class_count((classes or build_classes(labels, None))["name"].to_pylist(), dataset.background or ())
+    except ColdshotError as error:
+        say(f"Before the first run: {error}")
+
+
+def _images(images: str, project: Path, choices: Choices) -> tuple[str, Source]:
     if is_url(images):
-        return images, open_source(stored_url(images))
+        return images, open_source(stored_url(images), choices)
     root, pattern = split_pattern(Path(images).expanduser())
     root = _existing(root, "The folder of --images" if pattern else "--images")
     if project.resolve().is_relative_to(root.resolve()) and (not pattern or "**" in pattern):
         raise ColdshotError(f"{project} is inside the images' folder. Put the project beside it.")
-    return str(root / pattern), open_source(root / pattern)
+    return str(root / pattern), open_source(root / pattern, choices)
 
 
 def _existing(path: Path, flag: str) -> Path:

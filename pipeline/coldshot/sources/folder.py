@@ -11,9 +11,12 @@ from coldshot.console import progress
 from coldshot.hashing import hash_bytes, hash_file, hash_json
 from coldshot.sources import remote
 from coldshot.sources.finding import is_found
+from coldshot.sources.layouts.arrange import arrange, endings, folders_of, is_table, read_folders
+from coldshot.sources.layouts.folders import by_top_level
+from coldshot.sources.layouts.sidecars import MAX_LABEL_BYTES, SURE, beside, sidecar_label
+from coldshot.sources.layouts.tables import stem
 from coldshot.sources.listed import Listing
-from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, AbsentError, Entry, File
-from coldshot.sources.splits import UNLABELLED, split_kind
+from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, UNREAD, AbsentError, Choices, Entry, File, Layout
 from coldshot.sources.urls import is_remote
 from coldshot.store.file_memory import FileMemory
 
@@ -24,9 +27,19 @@ ENDINGS = frozenset(
 )
 
 
+class NoneFoundError(AbsentError):
+    """A listing none of whose images is where it says."""
+
+
 class Folder:
-    def __init__(self, root: Path, files: Sequence[File]) -> None:
-        self._root, self._found = root, files
+    def __init__(self, root: Path, files: Sequence[File], choices: Choices) -> None:
+        self._root, self._found, self._choices = root, files, choices
+
+    def layout(self) -> Layout:
+        return self._layout
+
+    def is_quick(self) -> bool:
+        return True
 
     def fingerprint(self) -> str:
         if any(file.stamp for file in self._files) and all(file.stamp or file.problem for file in self._files):
@@ -35,15 +48,14 @@ class Folder:
         return hash_json([self.entries(), self.label_names()])
 
     def entries(self) -> list[Entry]:
-        return by_folders([entry for entry in self._hashed if entry.sha256 or entry.problem])
+        return [
+            entry._replace(sha256=hashed.sha256, problem=hashed.problem)
+            for entry, hashed in zip(self._layout.entries, self._hashed, strict=True)
+            if hashed.sha256 or hashed.problem
+        ]
 
     def label_names(self) -> dict[str, str]:
-        return {}
-
-    def labels_at_sight(self) -> set[str]:
-        """The labels, as far as they show without reading the images."""
-        named = by_folders([Entry(file.path, "unread") for file in self._found if has_image_ending(file.path)])
-        return {entry.label for entry in named if entry.label and entry.split.lower() not in UNLABELLED}
+        return self._layout.names
 
     def listed_at_urls(self) -> list[File]:
         """The files that `fingerprint` takes on their server's word, without fetching them."""
@@ -61,7 +73,48 @@ class Folder:
                 yield sha256, data
 
     def _listed(self) -> Sequence[object]:
-        return ()
+        """The splits and the labels, where the files' paths do not give them at a glance."""
+        entries = self._layout.entries
+        plain = by_top_level({folders_of(entry.path) for entry in entries}).places
+        places = [(entry.split, entry.label) for entry in entries]
+        return () if places == [plain[folders_of(entry.path)] for entry in entries] else places
+
+    @cached_property
+    def _images(self) -> Sequence[File]:
+        """The files that are meant as images. One that cannot be opened may be, and so is reported."""
+        with FileMemory(self._root, _sniff) as memory:
+
+            def is_meant(file: File) -> bool:
+                if has_image_ending(file.path) or is_remote(file.location):
+                    return has_image_ending(file.path)
+                try:
+                    return bool(memory(file.location))
+                except OSError:
+                    return True
+
+            return list(filter(is_meant, self._found))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        paths = [file.path for file in self._images]
+        known, stems = set(paths), set(map(stem, paths))
+        others = {file.path: file.location for file in self._found if file.path not in known}
+        reading = read_folders(paths, others, self._choices, packed=False)
+        entries = [Entry(path, UNREAD, *reading.places[folders_of(path)]) for path in paths]
+        tables = {path: file for path, file in others.items() if is_table(path, stems, self._choices)}
+        read = []
+
+        def label_in(path: str) -> str | None:
+            if not (file := others.get(path)) or is_remote(file) or file.stat().st_size > MAX_LABEL_BYTES:
+                return None
+            label = sidecar_label(path, file.read_bytes(), self._choices.label_column)
+            read.extend([path] * bool(label))
+            return label
+
+        layout, used = arrange(
+            entries, reading, tables, self._choices, lambda: [beside(path, label_in, SURE) for path in paths]
+        )
+        return layout._replace(left_out=endings(others.keys() - {*used, *read}))
 
     @cached_property
     def _has_urls(self) -> bool:
@@ -69,7 +122,7 @@ class Folder:
 
     @cached_property
     def _files(self) -> list[File]:
-        return remote.stamped(self._found)
+        return remote.stamped(self._images)
 
     @cached_property
     def _hashed(self) -> list[Entry]:
@@ -92,10 +145,11 @@ class ListedFolder(Folder):
         self._written = list(dict.fromkeys(image.path for image in listing.images))
         names = public_names([image.path for image in listing.images])
         files = {path: listing.find(path) for path in self._written}
-        super().__init__(listing.file, [file._replace(path=names.get(path, file.path)) for path, file in files.items()])
+        named = [file._replace(path=names.get(path, file.path)) for path, file in files.items()]
+        super().__init__(listing.file, named, Choices())
         if self._files and not any(map(is_found, self._files)):
             first = self._files[0]
-            raise AbsentError(
+            raise NoneFoundError(
                 f"None of the {len(self._files):,} images in {self._listing.file} is there. The first should be at "
                 f"{public(str(first.location))}{f' ({first.problem})' if first.problem else ''}."
             )
@@ -108,11 +162,15 @@ class ListedFolder(Folder):
             for file in [files[path]]
         ]
 
-    def label_names(self) -> dict[str, str]:
-        return self._listing.names
+    @cached_property
+    def _images(self) -> Sequence[File]:
+        return self._found
 
-    def labels_at_sight(self) -> set[str]:
-        return {image.label for image in self._listing.images if image.label}
+    @cached_property
+    def _layout(self) -> Layout:
+        listing = self._listing
+        entries = [Entry(path, UNREAD, split, label) for path, split, label in listing.images]
+        return Layout(entries, listing.names, listing.file.name, listing.notes)
 
     def _listed(self) -> Sequence[object]:
         places = {path: place for place, path in enumerate(self._written)}  # a signed URL changes, its image does not
@@ -130,26 +188,6 @@ def is_image(file: File) -> bool:
     from coldshot.sources.decode import looks_like_image  # slow to import, and seldom needed
 
     return file.location.is_file() and looks_like_image(file.location)
-
-
-def by_folders(entries: Sequence[Entry]) -> list[Entry]:
-    """Each entry with the split and the label that its path gives."""
-    has_splits = _has_splits([entry.path.split("/") for entry in entries if entry.sha256])
-    placed = []
-    for entry in entries:
-        folders = entry.path.split("/")[:-1]
-        split = folders.pop(0) if has_splits and folders else ""
-        placed.append(entry._replace(split=split, label=folders[0] if folders else None))
-    return placed
-
-
-def _has_splits(paths: list[list[str]]) -> bool:
-    """Whether the top folders are splits. Beside `bus/` and `car/`, a `train/` that holds images is a class."""
-    tops = {parts[0] for parts in paths if len(parts) > 1}
-    named = {top for top in tops if split_kind(top)}
-    if len(named) == 1 and named != tops:
-        return not any(len(parts) == 2 and parts[0] in named for parts in paths)
-    return bool(named)
 
 
 def _content(file: File) -> bytes | str:
@@ -175,6 +213,10 @@ def _on_disk(memory: FileMemory, file: File) -> Entry:
     except OSError as error:
         broken = os.path.lexists(file.location) and not os.path.exists(file.location)  # noqa: PTH110 never raises
         return Entry(file.path, None, problem="a broken link" if broken else error.strerror)
+
+
+def _sniff(path: Path) -> str:
+    return "image" if is_image(File(path.name, path)) else ""
 
 
 def _hash_if_image(path: Path) -> str:

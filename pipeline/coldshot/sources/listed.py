@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ class Listing(NamedTuple):
     root: Path
     images: list[Listed]
     names: dict[str, str]  # by label
+    notes: Sequence[str] = ()
 
     def find(self, path: str) -> File:
         if is_remote(self.root) and (PureWindowsPath(path).anchor or path.lower().startswith(("file:", "local:"))):
@@ -54,6 +55,13 @@ def find_listing(path: Path) -> Listing | None:
     if names >= {"variants.txt", "images_variant_test.txt"}:
         return _aircraft(path, names)
     return _cub(path) if names.issuperset(CUB_FILES) else None
+
+
+def is_coop(file: Path) -> bool:
+    """Whether a JSON file has a list for each split. Any other may be a table of labels."""
+    content = read_json(file)
+    is_by_split = isinstance(content, dict) and all(isinstance(rows, list) for rows in content.values())
+    return not content or (is_by_split and not content.keys() & {"labels", "samples", "data"})
 
 
 def read_coop(file: Path) -> Listing:

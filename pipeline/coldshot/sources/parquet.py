@@ -12,10 +12,10 @@ from coldshot.errors import ColdshotError, some
 from coldshot.hashing import hash_bytes
 from coldshot.sources import remote
 from coldshot.sources.shards import Shards
-from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, Entry, File
+from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, Choices, Entry, File, Layout, flag
 from coldshot.sources.urls import is_remote
 from coldshot.userfiles.class_file import check_label_count
-from coldshot.userfiles.columns import PARQUET, find_columns
+from coldshot.userfiles.columns import LABEL, PARQUET, find_columns, spelling
 from coldshot.userfiles.names import label_text
 
 BATCH_ROWS = 64
@@ -23,15 +23,20 @@ MAX_RATIO = 100  # images hardly compress, so a large row group that does holds 
 
 
 class ParquetImages(Shards):
-    def __init__(self, files: Sequence[File], alone: bool) -> None:
-        super().__init__(files, alone)
+    def __init__(self, files: Sequence[File], alone: bool, choices: Choices) -> None:
+        super().__init__(files, alone, choices)
         with _open(self._files[0]) as parquet:
-            _layout(self._files[0], parquet.schema_arrow)
+            _columns(self._files[0], parquet.schema_arrow, choices.label_column)
+            self._headings = parquet.schema_arrow.names
 
-    def entries(self) -> list[Entry]:
+    def _arrange(self) -> Layout:
+        lists = {tuple(names): file.path for file, _, names in self._scans if names}
+        if len(lists) > 1:
+            raise ColdshotError(f"{some(lists.values())} have different class names, so they are not one dataset.")
+        names = {str(index): name for index, name in enumerate(next(iter(lists), ()))}
         # Hugging Face marks a row whose label is withheld with -1.
-        withheld = "-1" if self.label_names() else None
-        return [
+        withheld = "-1" if names else None
+        entries = [
             entry._replace(
                 path=entry.path or f"{'' if self._alone else f'{file.path} '}row {number}",
                 split=entry.split or self._split(file),
@@ -40,17 +45,17 @@ class ParquetImages(Shards):
             for file, entries, _ in self._scans
             for number, entry in enumerate(entries)
         ]
-
-    def label_names(self) -> dict[str, str]:
-        lists = {tuple(names): file.path for file, _, names in self._scans if names}
-        if len(lists) > 1:
-            raise ColdshotError(f"{some(lists.values())} have different class names, so they are not one dataset.")
-        return {str(index): name for index, name in enumerate(next(iter(lists), ()))}
+        if column := self._choices.label_column or next(iter(find_columns(self._headings, LABEL)), None):
+            return Layout(entries, names, f"the column {column!r}")
+        known = {heading for role in PARQUET.values() for heading in find_columns(self._headings, role)}
+        others = [heading for heading in self._headings if heading not in known]
+        note = f"There is no column `label`. If it is one of {some(others)}, give {flag('label_column', 'NAME')}."
+        return Layout(entries, names, "", [note] * bool(others))
 
     def _scan(self, file: File) -> tuple[list[Entry], list[str]]:
         entries = []
         with _open(file) as parquet:
-            columns, names = _layout(file, parquet.schema_arrow)
+            columns, names = _columns(file, parquet.schema_arrow, self._choices.label_column)
             for row in _rows(parquet, columns):
                 path, split, label = (label_text(row.get(role)) for role in ("path", "split", "label"))
                 problem = row.get("problem") or ("the row holds no image bytes" if row["image"] is None else None)
@@ -60,8 +65,15 @@ class ParquetImages(Shards):
 
     def _images(self, file: File) -> Iterator[bytes]:
         with _open(file) as parquet:
-            rows = _rows(parquet, {"image": _layout(file, parquet.schema_arrow)[0]["image"]})
+            rows = _rows(
+                parquet, {"image": _columns(file, parquet.schema_arrow, self._choices.label_column)[0]["image"]}
+            )
             yield from (row["image"] for row in rows if row["image"] is not None)
+
+
+def holds_images(file: File) -> bool:
+    with _open(file) as parquet:
+        return any(_holds_bytes(field.type) for field in parquet.schema_arrow)
 
 
 @contextmanager
@@ -78,9 +90,12 @@ def _open(file: File) -> Iterator[pq.ParquetFile]:
             raise ColdshotError(f"{file.location} cannot be read as Parquet: {error}") from None
 
 
-def _layout(file: File, schema: pa.Schema) -> tuple[dict[str, str], list[str]]:
+def _columns(file: File, schema: pa.Schema, label: str | None) -> tuple[dict[str, str], list[str]]:
     """The column for each role, and the class names."""
-    columns = {role: found[0] for role, names in PARQUET.items() if (found := find_columns(schema.names, names))}
+    roles = PARQUET | ({"label": (spelling(label),)} if label else {})
+    columns = {role: found[0] for role, names in roles.items() if (found := find_columns(schema.names, names))}
+    if label and "label" not in columns:
+        raise ColdshotError(f"`label_column` is {label!r}, and {file.location} has only {some(schema.names, 10)}.")
     with_bytes = [field.name for field in schema if _holds_bytes(field.type)]
     if columns.get("image") not in with_bytes:
         if len(with_bytes) != 1:

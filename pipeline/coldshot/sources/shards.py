@@ -1,6 +1,5 @@
-"""Images packed many to a file: what Parquet files and tar shards share."""
+"""Images packed many to a file: what Parquet files and archives share."""
 
-import inspect
 import json
 import re
 from abc import ABC, abstractmethod
@@ -12,19 +11,21 @@ from typing import Any
 from coldshot.console import progress
 from coldshot.hashing import hash_bytes, hash_file, hash_json
 from coldshot.sources import remote
-from coldshot.sources.source import AbsentError, Entry, File
+from coldshot.sources.source import AbsentError, Choices, Entry, File, Layout
 from coldshot.sources.splits import UNLABELLED, split_kind
 from coldshot.sources.urls import is_remote
 from coldshot.store.file_memory import FileMemory
+from coldshot.userfiles.columns import LABEL
 
 AT_ONCE = 4
+QUICK_BYTES = 2**30  # the layout takes a pass over the shards, which is soon made below this size
 
 
 class Shards(ABC):
     """`alone` is for one file that the user named, whose name then says nothing of splits."""
 
-    def __init__(self, files: Sequence[File], alone: bool) -> None:
-        self._files, self._alone = remote.stamped(files), alone
+    def __init__(self, files: Sequence[File], alone: bool, choices: Choices) -> None:
+        self._files, self._alone, self._choices = remote.stamped(files), alone, choices
         if refused := next((file for file in self._files if file.problem), None):
             raise AbsentError(f"{refused.location} cannot be read ({refused.problem}).")
 
@@ -37,10 +38,24 @@ class Shards(ABC):
         """The bytes of a shard's images, in one pass."""
 
     @abstractmethod
-    def entries(self) -> list[Entry]: ...
+    def _arrange(self) -> Layout: ...
 
-    @abstractmethod
-    def label_names(self) -> dict[str, str]: ...
+    def layout(self) -> Layout:
+        return self._layout
+
+    def entries(self) -> list[Entry]:
+        return self._layout.entries
+
+    def label_names(self) -> dict[str, str]:
+        return self._layout.names
+
+    def is_quick(self) -> bool:
+        sizes = (file.size if is_remote(file.location) else file.location.stat().st_size for file in self._files)
+        return sum(size or QUICK_BYTES for size in sizes) < QUICK_BYTES
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return self._arrange()
 
     def fingerprint(self) -> str:
         marks = list(remote.concurrently(self._mark, self._files, AT_ONCE))
@@ -70,7 +85,8 @@ class Shards(ABC):
     @cached_property
     def _scans(self) -> list[tuple[File, list[Entry], Any]]:
         """Each shard is scanned once, until it changes, or the code that scans it does."""
-        code = hash_file(Path(inspect.getfile(type(self))))
+        modules = sorted(Path(__file__).parent.rglob("*.py"))
+        code = hash_json([list(map(hash_file, modules)), LABEL, self._choices.label_column, self._choices.metadata])
 
         def scan(file: File) -> tuple[File, list[Entry], Any]:
             stamp = file.stamp if is_remote(file.location) else self._mark(file)

@@ -11,8 +11,11 @@ PATH = ("path", "filepath", "imagepath", "imgpath", "filename", "file", "image",
 IMAGE_ID = ("imagename", "imgname", "fname", "imagefile", "imageid", "imgid", "idcode", "id", "key", "uuid", "name")
 LABEL = ("label", "labels", "class", "cls", "finelabel", "classid", "classname", "category")
 # What exporters and competitions call a label. These count only where no column is a LABEL.
-LIKELY_LABEL = ("labelname", "labelid", "categoryname", "categoryid", "choice", "annotations", "groundtruth")
-LIKELY_LABEL += ("target", "breed", "species", "diagnosis", "dx")
+LIKELY_LABEL = (
+    *("labelname", "labelid", "categoryname", "categoryid", "choice", "annotations", "groundtruth"),
+    *("target", "breed", "species", "diagnosis", "dx"),
+)
+IMAGE, ANY_LABEL = PATH + IMAGE_ID, LABEL + LIKELY_LABEL
 SPLIT = ("split", "subset")
 SHA256 = ("sha256",)
 PURPOSE = ("purpose",)

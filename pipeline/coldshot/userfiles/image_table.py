@@ -12,6 +12,7 @@ from coldshot.userfiles.table import check_one_line, csv_errors, find_header
 from coldshot.userfiles.workbook import WORKBOOKS, read_sheets
 
 TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS, *RECORDS)
+OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")  # which are not read
 
 
 class ImageTable(NamedTuple):
@@ -54,7 +55,7 @@ def _delimited(path: Path, is_header: Callable[[list[str]], bool]) -> ImageTable
 
 
 def _rows(path: Path, headings: list[str], reader: Any) -> Iterator[tuple[str, dict[str, str]]]:
-    paths = columns.find_columns(headings, columns.PATH + columns.IMAGE_ID)[:1]
+    paths = columns.find_columns(headings, columns.IMAGE)[:1]
     labels = columns.find_columns(headings, columns.LABEL + columns.SPLIT + columns.SHA256 + columns.PURPOSE)
     with csv_errors(path):
         for row in reader:

@@ -7,13 +7,11 @@ from coldshot.console import say
 from coldshot.errors import ColdshotError, some
 from coldshot.files import tidy
 from coldshot.userfiles import columns
-from coldshot.userfiles.image_table import TABLES, ImageTable, open_table
+from coldshot.userfiles.image_table import OTHER_SHEETS, TABLES, ImageTable, open_table
 from coldshot.userfiles.labels import one_label
 
 SHOT, AUDIT = "shot", "audit"
-OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 MAY_BE_NOTES = (".txt", ".json")  # in a folder of label files, such a file need not be a table
-IMAGE = columns.PATH + columns.IMAGE_ID
 
 
 class Labelled(TypedDict):
@@ -35,7 +33,7 @@ def read_labels(location: Path) -> dict[str, list[Labelled]]:
             raise ColdshotError(f"{file} cannot be read. Save it as CSV or .xlsx, and move it out of that folder.")
         if in_folder and (ending not in TABLES or file.is_dir()):
             continue
-        if table := open_table(file, IMAGE + columns.SHA256, columns.LABEL + columns.LIKELY_LABEL):
+        if table := open_table(file, columns.IMAGE + columns.SHA256, columns.ANY_LABEL):
             found[file.name] = _rows(table)
         elif not (in_folder and ending in MAY_BE_NOTES):
             raise ColdshotError(f"{file} needs a header with the columns `path` and `label`.")
@@ -45,7 +43,7 @@ def read_labels(location: Path) -> dict[str, list[Labelled]]:
 
 
 def _rows(table: ImageTable) -> list[Labelled]:
-    roles = (IMAGE, columns.SHA256, columns.PURPOSE, columns.LABEL + columns.LIKELY_LABEL)
+    roles = (columns.IMAGE, columns.SHA256, columns.PURPOSE, columns.ANY_LABEL)
     headings, found = [table.column(names) for names in roles], []
     for where, cells in table.rows:
         path, sha256, purpose, label = (cells[heading] if heading else "" for heading in headings)

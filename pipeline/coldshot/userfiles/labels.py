@@ -12,7 +12,8 @@ from coldshot.userfiles.table import check_one_line
 
 Rows = Sequence[tuple[str, Mapping[str, str]]]
 
-_MARKS = {"0": False, "0.0": False, "false": False, "": False, "1": True, "1.0": True, "true": True}
+# Shares of the rows. A column that is mostly 0 and 1 is a class's, with slips; flags are seldom set one to a row.
+_MOSTLY, _NEARLY_ALL = 0.75, 0.9
 _CAPTION_WORDS = 3  # a class's name seldom has more
 
 
@@ -39,16 +40,26 @@ def column_labels(rows: Rows, heading: str) -> list[str | None]:
 
 
 def one_hot_labels(rows: Rows, headings: Sequence[str]) -> list[str | None] | None:
-    """Each row's marked heading, if the columns hold nothing but marks."""
-    marks = [[_MARKS.get(cells[heading].strip().lower()) for heading in headings] for _, cells in rows]
-    if len(headings) < 2 or any(None in row for row in marks) or not any(map(any, marks)):
+    """Each row's marked heading, if two or more columns hold 0 and 1. Beside other columns, those may be mere flags."""
+    marks = {heading: [_mark(cells[heading]) for _, cells in rows] for heading in headings}
+    marks = {heading: column for heading, column in marks.items() if column.count(None) <= (1 - _MOSTLY) * len(rows)}
+    marked = [[heading for heading, column in marks.items() if column[n]] for n in range(len(rows))]
+    singles = sum(len(found) == 1 for found in marked)
+    if len(marks) < 2 or not any(marked) or (len(marks) < len(headings) and singles < _NEARLY_ALL * len(rows)):
         return None
-    labels = []
-    for (where, _), row in zip(rows, marks, strict=True):
-        if len(marked := [heading for heading, mark in zip(headings, row, strict=True) if mark]) > 1:
-            raise SeveralLabelsError(where, marked)
-        labels.append(next(iter(marked), None))
-    return labels
+    for number, (where, cells) in enumerate(rows):
+        if odd := [heading for heading, column in marks.items() if column[number] is None]:
+            raise ColdshotError(f"{where} has {cells[odd[0]]!r} under {odd[0]!r}, where 0 or 1 should be.")
+        if len(marked[number]) > 1:
+            raise SeveralLabelsError(where, marked[number])
+    return [next(iter(found), None) for found in marked]
+
+
+def _mark(cell: str) -> bool | None:
+    word = cell.strip().lower()
+    with suppress(ValueError):
+        return {0.0: False, 1.0: True}.get(float(word))
+    return {"": False, "false": False, "true": True}.get(word)
 
 
 def are_captions(texts: Sequence[str]) -> bool:

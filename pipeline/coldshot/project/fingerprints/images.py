@@ -7,11 +7,11 @@ from coldshot.project.fingerprints.sources import Fingerprint, of_file
 from coldshot.sources import remote
 from coldshot.sources.folder import Folder
 from coldshot.sources.opening import open_source
-from coldshot.sources.source import Source
+from coldshot.sources.source import Choices, Source
 from coldshot.store.outputs.tables import read_table
 
 
-def image_fingerprint(before: Fingerprint, source: str, manifest: Path) -> Fingerprint:
+def image_fingerprint(before: Fingerprint, source: str, choices: Choices, manifest: Path) -> Fingerprint:
     """Images at a URL are told by their listing, which stays the same when a server stops refusing one of them.
 
     So each that the last `manifest` was refused is asked for again. If one comes, `retries` goes up, which reruns that
@@ -21,7 +21,7 @@ def image_fingerprint(before: Fingerprint, source: str, manifest: Path) -> Finge
 
     def read(location: Path) -> str:
         nonlocal retries
-        fingerprint = (images := open_source(location)).fingerprint()
+        fingerprint = (images := open_source(location, choices)).fingerprint()
         retries += fingerprint == before.get("images") and _serves_a_refused_image(images, manifest)
         return fingerprint
 

@@ -30,10 +30,13 @@ from coldshot.project.fingerprints.sources import (
 )
 from coldshot.project.own_methods import own_method_hashes
 from coldshot.project.release import stage_files
+from coldshot.sources.source import Choices
 from coldshot.text.presets.catalog import Preset, preset_names
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
 FOR_MANIFEST = {"split", "calibration_split", "holdout", "holdout_seed", "labelled"}
+# These enter a fingerprint only where they are set, so that one from before they existed stays as it is.
+FOR_LAYOUT, FOR_NUMBERS = {"folders", "metadata", "label_column"}, {"numbered_from"}
 
 # Each makes one file's fingerprint, from its earlier one.
 Makers = dict[Path, Callable[[Any], Any]]
@@ -64,6 +67,10 @@ def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quic
     def content(key: str, source: str | None, before: Fingerprint) -> Fingerprint:
         return content_fingerprint(before, key, source, project) if source else {}
 
+    def with_those_set(found: Fingerprint, keys: set[str]) -> Fingerprint:
+        others = {key: value for key, value in found.items() if key not in keys}
+        return others | dataset.model_dump(include=keys, exclude_none=True)
+
     def hints(before: Fingerprint) -> Fingerprint:
         contexts: Fingerprint = {"templates": []}
         if prompts.contexts:
@@ -78,11 +85,14 @@ def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quic
     def images(before: Fingerprint) -> Fingerprint:
         found = before | {"source": dataset.images}
         if not quick:
-            found = image_fingerprint(before, dataset.images, project / paths.manifest)
-        return found | dataset.model_dump(include=FOR_MANIFEST)
+            choices = Choices.of(dataset.model_dump())
+            found = image_fingerprint(before, dataset.images, choices, project / paths.manifest)
+        return with_those_set(found | dataset.model_dump(include=FOR_MANIFEST), FOR_LAYOUT)
 
     return {
-        paths.classes_fingerprint: partial(content, "classes", dataset.classes),
+        paths.classes_fingerprint: lambda before: with_those_set(
+            content("classes", dataset.classes, before), FOR_NUMBERS
+        ),
         paths.hierarchy_fingerprint: partial(content, "hierarchy", dataset.hierarchy),
         paths.templates_fingerprint: lambda before: template_fingerprint(
             before, dataset.templates or prompts.templates, name, project
