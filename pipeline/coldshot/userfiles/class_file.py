@@ -11,11 +11,11 @@ from typing import NotRequired, TypedDict
 from coldshot.errors import ColdshotError, some
 from coldshot.files import read_text, tidy
 from coldshot.userfiles.class_list import filled_lines, listed_names
+from coldshot.userfiles.columns import CLASS_TABLE
 from coldshot.userfiles.names import WNID
 from coldshot.userfiles.table import HEADER_WITHIN_ROWS, Row, csv_errors, find_table
 
 MAX_CLASSES = 100_000
-COLUMNS = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
 
 
 class ListedClass(TypedDict):
@@ -35,8 +35,8 @@ def read_class_file(path: Path) -> list[ListedClass]:
     if any(islice(re.finditer(r"[^\s,;|].*", text), MAX_CLASSES + HEADER_WITHIN_ROWS, None)):
         raise ColdshotError(f"{path} lists more than {MAX_CLASSES:,} classes, which is the limit.")
     with csv_errors(path):
-        rows = find_table(path, text, COLUMNS, lambda header: "name" in header and bool({"id", "wnid"} & header))
-        if rows is None and find_table(path, text, COLUMNS, lambda header: "id" in header and len(header) > 1):
+        rows = find_table(path, text, CLASS_TABLE, lambda header: "name" in header and bool({"id", "wnid"} & header))
+        if rows is None and find_table(path, text, CLASS_TABLE, lambda header: "id" in header and len(header) > 1):
             raise ColdshotError(f"{path} has the column `id`, so it needs the column `name` too.")
         classes = _list(path, text) if rows is None else [_table_row(row) for row in rows]
     if not classes:

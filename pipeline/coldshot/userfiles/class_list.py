@@ -7,10 +7,9 @@ from pathlib import Path
 
 from coldshot.errors import ColdshotError
 from coldshot.files import tidy
+from coldshot.userfiles.columns import CLASS_LIST
 from coldshot.userfiles.table import DELIMITERS, beside_notes, column_of, one_column, split_rows
 
-HEADINGS: tuple[str, ...] = ("name", "class", "label", "classname", "names", "classes", "labels", "classnames")
-HEADINGS += ("id", "classid", "category", "categories", "categoryname", "labelname", "classlabel", "classlabels")
 ALSO_THINGS = ("id", "label", "class")  # above a list in a text file, these may as well be its first class
 AS_TABLE = "a header with the columns `id` and `name`"
 YEARS = range(1800, 2100)
@@ -40,12 +39,12 @@ def listed_names(path: Path, text: str) -> list[str]:
     lines, is_sheet = filled_lines(text), path.suffix.lower() in (".csv", ".tsv")
     if _is_code(lines):
         raise ColdshotError(f"{path} holds code or markup, such as JSON. It must hold one name a line.")
-    if (column := beside_notes(path, text, HEADINGS)) is not None:
+    if (column := beside_notes(path, text, CLASS_LIST)) is not None:
         lines = column
     elif len(lines) > 1 and _is_table(lines, is_sheet):
         raise ColdshotError(f"{path} looks like a table, so it needs {AS_TABLE}. Or give one name a line.")
     elif is_sheet and len(lines) > 1:
-        lines = filled_lines("\n".join(one_column(path, text, HEADINGS)))
+        lines = filled_lines("\n".join(one_column(path, text, CLASS_LIST)))
     else:
         lines = _below_heading(path, [line for line in map(_bare, lines) if line], text)
     lines = _without_title(path, lines)
@@ -73,7 +72,7 @@ def typed_names(option: str) -> list[str] | None:
 
 def as_list(names: Sequence[str]) -> str:
     """The text of a class file. With a heading, the first name cannot pass for one."""
-    return "".join(f"{line}\n" for line in [HEADINGS[0], *names])
+    return "".join(f"{line}\n" for line in [CLASS_LIST[0], *names])
 
 
 def without_marks(lines: Sequence[str]) -> list[str]:
@@ -117,7 +116,7 @@ def _is_table(lines: Sequence[str], is_sheet: bool) -> bool:
 
 
 def _is_heading(cell: str) -> bool:
-    return bool(column_of(cell.strip("\"' "), dict.fromkeys(HEADINGS, "heading")))
+    return bool(column_of(cell.strip("\"' "), dict.fromkeys(CLASS_LIST, "heading")))
 
 
 def _below_heading(path: Path, names: list[str], text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The names that tables, Parquet files and JSON records give to their columns, for every reader of images' labels.
+"""The names that tables, Parquet files and JSON records give to their columns, for every reader of labels or classes.
 
 Names are compared in lower case and without gaps. Of several columns for one role, the earliest here is taken.
 """
@@ -23,6 +23,13 @@ PREDICTION = ("prediction",)
 
 # A Parquet row holds the image itself. Its `url` is only where that came from, and its `subset` is seldom a split.
 PARQUET = {"image": ("image", "img"), "label": LABEL, "split": ("split",), "path": ("path", "filename")}
+
+# A class table's columns, by their names; and what may stand above a plain list of classes.
+CLASS_TABLE = {"id": "id", "classid": "id", "name": "name", "classname": "name", "wnid": "wnid"}
+CLASS_LIST = (
+    *("name", "class", "label", "classname", "names", "classes", "labels", "classnames", "id", "classid"),
+    *("category", "categories", "categoryname", "labelname", "classlabel", "classlabels"),
+)
 
 
 def spelling(heading: str) -> str:
