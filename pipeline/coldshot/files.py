@@ -12,6 +12,8 @@ from typing import Any
 from coldshot.errors import ColdshotError
 
 MAX_TEXT_BYTES = 64 * 2**20
+# A clone made without Git LFS has a few lines that start so in place of each large file.
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def read_text(path: Path) -> str:

@@ -1,15 +1,17 @@
+import struct
 from contextlib import suppress
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from coldshot.errors import BadImageError
 from coldshot.hashing import hash_bytes
 from coldshot.sources.decode import DECODER_VERSION, decode
 from samples import encoded, half_a_jpeg, picture, png_header
+from special_pictures import decoded, white_logo
 
 SAMPLE = picture("sample", (96, 64))
 RAMP = np.linspace(0, 1, 256)[None].repeat(2, axis=0)
@@ -85,13 +87,14 @@ def test_a_deep_ramp_is_scaled_not_clipped(values, format):
     [
         (half_a_jpeg(), "truncated"),
         (b"", "the file is empty"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer"),
         (b"<html>404</html>", "^not an image in a known format$"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not an image"),
         (png_header(100_000, 100_000), "more than 175,000,000 pixels"),
         (png_header(13_300, 13_300), "more than 175,000,000 pixels"),
         (png_header(1, 50_000), "one side is more than 1000 times the other"),
     ],
-    ids=["half", "empty", "html", "postscript", "bomb", "huge", "strip"],
+    ids=["half", "empty", "lfs", "html", "postscript", "bomb", "huge", "strip"],
 )
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_a_bad_file_gives_its_reason(data, reason):
@@ -109,8 +112,42 @@ def test_damage_gives_a_picture_or_a_reason_and_nothing_else(format, at, noise):
 
 
 def test_other_pixels_need_another_decoder_version():
-    """Pools key vectors by this version. If the hash changes, raise the version too."""
+    """Pools key vectors by `since`. If a hash changes, those files need the next version as theirs."""
     values = np.arange(4 * 6 * 4).reshape(4, 6, 4) * 37 % 256
-    images = [Image.fromarray(values.astype(np.uint8)), Image.fromarray(values[..., 0].astype(np.uint16) * 211)]
-    pixels = b"".join(decode(encoded(image)).tobytes() for image in images)
-    assert (DECODER_VERSION, hash_bytes(pixels)[:12]) == (1, "6789426eb9cf")
+    first = [Image.fromarray(values.astype(np.uint8)), Image.fromarray(values[..., 0].astype(np.uint16) * 211)]
+    second = [white_logo(), Image.fromarray(values[..., 0].astype(np.uint16) * 11)]
+    found = [[decoded(encoded(image)) for image in images] for images in (first, second)]
+    assert [[one.since for one in images] for images in found] == [[1, 1], [2, 2]]
+    digests = [hash_bytes(b"".join(one.image.tobytes() for one in images))[:12] for images in found]
+    assert (DECODER_VERSION, digests) == (2, ["6789426eb9cf", "64af8ce37439"])
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("RGB", {}), ("RGB", {"progressive": True}), ("RGB", {"restart_marker_rows": 1}), ("L", {}), ("CMYK", {})],
+)
+def test_a_jpeg_may_lack_its_end_marker_and_no_more(mode, options, lost):
+    data = encoded(SAMPLE.convert(mode), "JPEG", **options)
+    assert distance(decode(data[:-lost]), decode(data)) == 0
+    for kept in (len(data) * 3 // 4, len(data) - 6 - lost, data.rindex(b"\xff\xda") + 1):
+        with pytest.raises(BadImageError, match="does not decode"):
+            decode(data[:kept])
+
+
+def test_a_png_may_hold_a_large_profile_and_long_notes():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
+    assert distance(decode(encoded(SAMPLE, icc_profile=bytes(2_000_000), pnginfo=notes)), SAMPLE) == 0
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+def test_a_photo_of_200_megapixels_is_decoded_at_a_reduced_size():
+    def claiming(width, height):  # libjpeg fills the rest
+        data = encoded(SAMPLE.convert("L"), "JPEG")
+        at = data.index(b"\xff\xc0") + 5
+        return data[:at] + struct.pack(">HH", height, width) + data[at + 4 :]
+
+    assert decode(claiming(16_320, 12_240), least_side=896).size == (2040, 1530)
+    with pytest.raises(BadImageError, match="more than"):
+        decode(claiming(20_000, 15_000))
