@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from coldshot.encoders.backends.text_rules import TextRule, text_rule
-from coldshot.errors import ColdshotError
-from coldshot.files import read_json
+from coldshot.errors import ColdshotError, some
+from coldshot.files import LFS_POINTER, read_json
 from coldshot.hashing import hash_json
 from coldshot.sources.locating import locate
 from coldshot.store.file_memory import FileMemory
@@ -165,6 +165,16 @@ def _hash_files(name: str, folder: Path) -> dict[str, str]:
             f"The model {name} has no {' and no '.join(lacking)}. It must be a dual encoder in transformers' format, "
             "with the model and its processor both saved by `save_pretrained`."
         )
+    files = sorted(_matching(folder, (*CONFIGS, *VOCABULARY)) + weights, key=lambda file: file.name)
+    if pointers := [file.name for file in files if _is_lfs_pointer(file)]:
+        raise ColdshotError(
+            f"The model {name} was cloned without Git LFS: it has a Git LFS pointer in place of {some(pointers)}. "
+            "Run `git lfs install` and `git lfs pull` in that folder, or give the model's name on the Hub."
+        )
     with FileMemory(folder) as digest:
-        files = _matching(folder, (*CONFIGS, *VOCABULARY)) + weights
-        return {file.name: digest(file) for file in sorted(files, key=lambda file: file.name)}
+        return {file.name: digest(file) for file in files}
+
+
+def _is_lfs_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(LFS_POINTER)) == LFS_POINTER
