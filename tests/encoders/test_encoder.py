@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from coldshot import ColdshotError, Encoder
 from coldshot.config.views import View
-from coldshot.encoders import batches, device
+from coldshot.encoders import device, inspecting
 from coldshot.encoders.backends.transformers import ReferenceTexts
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
@@ -175,6 +175,13 @@ def test_an_incomplete_checkpoint_is_refused(own_clip):
         Encoder(own_clip)
 
 
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
+def test_a_clone_without_git_lfs_is_named(own_clip, name):
+    (own_clip / name).write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    with pytest.raises(ColdshotError, match=f"Git LFS pointer in place of '{name}'.*git lfs pull"):
+        Encoder(own_clip)
+
+
 def test_nan_fails_and_names_the_item(own_clip):
     edit_weights(own_clip, lambda weights: weights["visual_projection.weight"].fill_(np.nan))
     with pytest.raises(ColdshotError, match=r"NaN.* for image 0"):
@@ -210,19 +217,19 @@ def test_a_batch_too_large_for_the_device_is_halved(tiny_model, monkeypatch):
 
 
 def test_one_decode_serves_every_view_and_bad_images_shift_no_row(tiny_model, monkeypatch):
-    decoded, decode = [], batches.decode
-    monkeypatch.setattr(batches, "decode", lambda data, least_side: decoded.append(data) or decode(data))
+    decoded, decode = [], inspecting.decoding
+    monkeypatch.setattr(inspecting, "decoding", lambda data, least_side: decoded.append(data) or decode(data))
     good = [encoded(picture(seed)) for seed in range(11)]
     files = [b"", *good[:5], half_a_jpeg(), *good[5:]]
     done = embed_bytes(tiny_model("clip"), files)
-    assert sorted(decoded) == sorted(files)
+    assert sorted(decoded) == sorted([*files, good[0]])  # the first sound one is also tried before the model loads
     assert (done.encoded, set(done.skipped)) == (22, {hash_bytes(b""), hash_bytes(half_a_jpeg())})
     plain = Plain(tiny_model("clip"))
     close(done.block.vectors[:11], [plain.image(plain.pixels(picture(seed))) for seed in range(11)])
 
 
 def test_a_decoding_worker_that_fails_keeps_finished_work(tiny_model, monkeypatch):
-    files, decode = [encoded(picture(seed)) for seed in range(10)], batches.decode
+    files, decode = [encoded(picture(seed)) for seed in range(10)], inspecting.decoding
 
     def starved(data, least_side):
         if data == files[9]:
@@ -230,7 +237,7 @@ def test_a_decoding_worker_that_fails_keeps_finished_work(tiny_model, monkeypatc
         return decode(data)
 
     with monkeypatch.context() as patch:
-        patch.setattr(batches, "decode", starved)
+        patch.setattr(inspecting, "decoding", starved)
         patch.setenv("COLDSHOT_BATCH_SIZE", "2")
         with pytest.raises(ColdshotError, match="decoding image 9"):
             embed_bytes(tiny_model("clip"), files)
@@ -242,11 +249,11 @@ def test_a_decoder_that_kills_the_process_keeps_published_work(tiny_model, tmp_p
     script = """
 import os, pathlib, signal, sys
 from coldshot import Encoder
-from coldshot.encoders import batches
+from coldshot.encoders import inspecting
 from coldshot.store.pool import pool
 pool.PUBLISH_EVERY_SECONDS = 0
-decode, fatal = batches.decode, pathlib.Path(sys.argv[-1]).read_bytes()
-batches.decode = lambda data, least_side: os.kill(os.getpid(), signal.SIGKILL) if data == fatal else decode(data)
+decode, fatal = inspecting.decoding, pathlib.Path(sys.argv[-1]).read_bytes()
+inspecting.decoding = lambda data, least_side: os.kill(os.getpid(), signal.SIGKILL) if data == fatal else decode(data)
 os.environ.update(COLDSHOT_BATCH_SIZE="4", COLDSHOT_WORKERS="2")
 Encoder(sys.argv[1], "exact").embed_images(sys.argv[2:])
 """

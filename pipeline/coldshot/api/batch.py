@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from coldshot.console import say
-from coldshot.encoders.pooled import PooledModel, ReadImages
+from coldshot.encoders.inspecting import ReadImages
+from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import BadImageError, ColdshotError, some
 from coldshot.sources.layouts.summary import describe, usable_labels
 from coldshot.sources.opening import Origin

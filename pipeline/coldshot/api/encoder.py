@@ -1,7 +1,8 @@
 """`coldshot.Encoder`: vectors for a script or a notebook, through the same pool as the pipeline."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
@@ -11,15 +12,29 @@ from coldshot.config.views import View
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import BadImageError, ColdshotError, some
-from coldshot.sources.pictures import PathLike, Picture, Pictures, refuse_lone
-from coldshot.store.block import Block
+from coldshot.sources.pictures import InputTypeError, PathLike, Picture, Pictures, refuse_lone
+from coldshot.store.block import Block, Shelf
 from coldshot.store.pool.pool import Pool
+
+PoolChoice = PathLike | bool | None  # a place, False for no pool, or else the machine's own
+
+
+class NoPool(Pool):
+    """It has nothing and keeps nothing, for a service that sees each image once."""
+
+    def __init__(self) -> None:
+        super().__init__("memory://coldshot-no-pool")
+
+    @contextmanager
+    def writer(self, shelf: Shelf, model_name: str | None = None) -> Iterator[Callable[[Block], None]]:
+        yield lambda _: None
 
 
 def pooled_model(
-    checkpoint: Checkpoint, precision: str, device: str | None = None, pool: PathLike | None = None
+    checkpoint: Checkpoint, precision: str, device: str | None = None, pool: PoolChoice = None
 ) -> PooledModel:
-    return PooledModel(checkpoint, check_precision(precision), Pool(os.fspath(pool) if pool else None), device=device)
+    chosen = NoPool() if pool is False else Pool(None if pool is True or not pool else os.fspath(pool))
+    return PooledModel(checkpoint, check_precision(precision), chosen, device=device)
 
 
 def check_precision(precision: str) -> str:
@@ -32,7 +47,8 @@ class Encoder:
     """Turns images and texts into float32 vectors, which keep their norms.
 
     `model` is a name on the Hugging Face Hub or a folder. It is loaded only when a vector is not in the pool.
-    `device` and `pool` override COLDSHOT_DEVICE and COLDSHOT_POOL.
+    `device` and `pool` override COLDSHOT_DEVICE and COLDSHOT_POOL, and `pool=False` stores nothing.
+    Threads may share one.
     """
 
     def __init__(
@@ -42,27 +58,32 @@ class Encoder:
         *,
         revision: str | None = None,
         device: str | None = None,
-        pool: PathLike | None = None,
+        pool: PoolChoice = None,
     ) -> None:
         check_precision(precision)  # before a download
         self._model = pooled_model(Checkpoint.resolve(os.fspath(model), revision), precision, device, pool)
 
     def embed_images(self, paths: Iterable[Picture], flip: bool = False) -> NDArray[np.float32]:
-        """An (n, d) array with a row for each file or PIL image, mirrored left to right if `flip`.
+        """An (n, d) array with a row for each image, mirrored left to right if `flip`.
 
-        A file that does not decode is an error, raised once the others are in the pool.
+        An image is a path, the bytes of a file, an open file, a PIL image or an array.
+        One that does not decode is an error, raised once the others are in the pool.
         """
         given, view = Pictures(paths), View.FLIPPED if flip else View.RAW
         names = dict(zip(given.hashes, given.names, strict=True))
         done = self._model.images(names, [view], given.read)
         if done.skipped:
             raise BadImageError(some(f"{names[sha256]}: {reason}" for sha256, reason in done.skipped.items()))
-        return self._in_order(done.block, [self._model.image_key(sha256, view) for sha256 in given.hashes])
+        return self._in_order(
+            done.block, [self._model.image_key(s, view, done.inspections[s].since) for s in given.hashes]
+        )
 
     def embed_texts(self, strings: Iterable[str]) -> NDArray[np.float32]:
         """An (n, d) array with a row for each string. One past the token limit is cut there, and named on stderr."""
         refuse_lone(strings, "strings")
         texts = list(strings)
+        if others := [type(text).__name__ for text in texts if not isinstance(text, str)]:
+            raise InputTypeError(f"Each text must be a string, and one is of the type {others[0]}.")
         block = self._model.texts(texts).block
         return self._in_order(block, [self._model.text_key(text) for text in texts])
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from coldshot.config import settings
+from coldshot.encoders.inspecting import Report, inspect, inspected
 from coldshot.encoders.protocol import ImageTower, TextTower, Tower
-from coldshot.errors import BadImageError, ColdshotError
-from coldshot.sources.decode import decode
+from coldshot.errors import ColdshotError
 from coldshot.store.block import Block
+from coldshot.threads import in_order
 
 T = TypeVar("T")
 
@@ -30,7 +31,6 @@ class ImageJob(NamedTuple):
     keys: Mapping[str, bytes]
 
 
-Skip = Callable[[str, str], None]  # takes the hash of an image that does not decode, and the reason
 Blocks = Generator[Block, None, None]
 
 
@@ -52,24 +52,23 @@ def text_items(tower: TextTower, texts: Mapping[bytes, str]) -> Iterator[Item]:
         yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut)
 
 
-def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], skip: Skip) -> Blocks:
-    """Encode each job that decodes."""
-    if not (first := first_sound(jobs, skip)):
+def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], report: Report) -> Blocks:
+    """Encode each job that decodes. Each image is reported before its vectors come."""
+    if not (sound := from_first_sound(jobs, report)):
         return
-    from coldshot.encoders.streams import in_order  # it imports torch
-
     tower, workers = load(), settings.workers()
-    prepare = Preparer(tower.prepare, tower.least_side)
+    prepare = partial(Preparer(tower.prepare, tower.least_side), report)
     with ThreadPoolExecutor(workers) as threads, running(tower) as encode:
-        rest = in_order(threads, partial(prepare, skip), jobs, tower.pace.batch + workers)
-        yield from encode(chain(prepare(skip, *first), chain.from_iterable(rest)))
+        prepared = in_order(threads, prepare, sound, tower.pace.batch + workers, lambda job: len(job.data))
+        yield from encode(chain.from_iterable(prepared))
 
 
-def first_sound(jobs: Iterator[ImageJob], skip: Skip) -> tuple[ImageJob, Image] | None:
-    """The first job that decodes. The model is loaded only once one does, or a bad file would load it each run."""
+def from_first_sound(jobs: Iterator[ImageJob], report: Report) -> Iterator[ImageJob] | None:
+    """The jobs from the first that decodes. Only then is the model loaded, or a bad file would load it each run."""
     for job in jobs:
-        with _faults(job, skip):
-            return job, decode(job.data, None)
+        report(job.sha256, found := inspect(job.data, job.name))
+        if not found.problem:
+            return chain(iter([job]), jobs)  # an iterator lets go of its list, and so of the file's bytes
     return None
 
 
@@ -80,32 +79,24 @@ class Preparer:
     prepare: Callable[[Image, Sequence[str], str], list[Any]]
     least_side: int | None
 
-    def __call__(self, skip: Skip, job: ImageJob, whole: Image | None = None) -> list[Item]:
-        """`whole` is the picture at full size, which serves unless the decoder could have reduced it."""
-        with _faults(job, skip):
-            if not whole or (self.least_side and min(whole.size) >= 2 * self.least_side):
-                whole = decode(job.data, self.least_side)
-            inputs = self.prepare(whole, list(job.keys), job.sha256)
-            return [Item(key, job.name, one) for key, one in zip(job.keys.values(), inputs, strict=True)]
-        return []
-
-
-@contextmanager
-def _faults(job: ImageJob, skip: Skip) -> Iterator[None]:
-    try:
-        yield
-    except BadImageError as error:
-        skip(job.sha256, str(error))
-    except MemoryError:
-        raise ColdshotError(f"Memory ran out while decoding {job.name}. Lower COLDSHOT_WORKERS.") from None
-    except Exception as error:
-        raise ColdshotError(f"The model's preprocessing failed on {job.name}: {error!r}") from error
+    def __call__(self, report: Report, job: ImageJob) -> list[Item]:
+        with inspected(job.data, job.name, self.least_side) as (image, found):
+            report(job.sha256, found)
+            if image is None:
+                return []
+            try:
+                inputs = self.prepare(image, list(job.keys), job.sha256)
+            except MemoryError:
+                raise
+            except Exception as error:
+                raise ColdshotError(f"The model's preprocessing failed on {job.name}: {error!r}") from error
+        return [Item(key, job.name, one) for key, one in zip(job.keys.values(), inputs, strict=True)]
 
 
 @contextmanager
 def running(tower: Tower) -> Iterator[Callable[[Iterable[Item]], Iterator[Block]]]:
     """Yield a function that encodes. Its calls share the threads, and so their CUDA streams and the batch size."""
-    from coldshot.encoders.streams import in_order, model_threads
+    from coldshot.encoders.streams import model_threads  # it imports torch
 
     checked, pace = _Checked(tower), tower.pace
     with model_threads(pace) as threads:

@@ -41,6 +41,12 @@ class Gathering:
         for row, vector in zip(rows, block.vectors, strict=True):
             self._write(row, vector)
 
+    def rekey(self, old: Iterable[bytes], new: Iterable[bytes]) -> None:
+        """Await some missing rows under other keys."""
+        for before, key in zip(old, new, strict=True):
+            row = self.missing.pop(before)
+            self.missing[key], self._keys[row] = row, key
+
     def finish(self) -> Block:
         """The rows that arrived."""
         arrived = np.ones(len(self._keys), bool)

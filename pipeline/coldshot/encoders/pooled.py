@@ -1,8 +1,10 @@
 """A model behind the pool: look each vector up, and load the model only for those that are missing."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +12,32 @@ from coldshot.console import progress, say
 from coldshot.encoders.batches import Blocks, ImageJob
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
+from coldshot.encoders.inspecting import PooledInspections, ReadImages, is_current
 from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
-from coldshot.sources.decode import DECODER_VERSION
+from coldshot.sources.source import AbsentError
 from coldshot.store.block import Block, Shelf
+from coldshot.store.inspections import Inspection
 from coldshot.store.pool.import_v1 import import_v1, old_segments
 from coldshot.store.pool.pool import Pool
 
-ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
-Refill = Callable[[Shelf, Collection[bytes]], Mapping[str, str]]
+Refill = Callable[[Shelf, Collection[bytes]], None]
+Lacking = Mapping[str, list[str]]  # the views of each image that have no vector yet
 
 
 class Embedded(NamedTuple):
     block: Block
     encoded: int
-    skipped: dict[str, str]  # why an image did not decode, by its hash
+    inspections: dict[str, Inspection]  # of each image, by its hash
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Why each image without vectors did not decode."""
+        return {sha256: found.problem for sha256, found in self.inspections.items() if found.problem}
+
+    @property
+    def blank(self) -> set[str]:
+        return {sha256 for sha256, found in self.inspections.items() if found.blank}
 
     @property
     def work(self) -> str:
@@ -34,7 +47,8 @@ class Embedded(NamedTuple):
 class PooledModel:
     """`refill` is called when the pool lacks a vector, and may add to it before anything is encoded.
 
-    It returns why images did not decode in earlier runs. With a `ray_address`, the encoding is done there.
+    `earlier_inspections` is called when it lacks an inspection. With a `ray_address`, the encoding is done there.
+    Threads may share one.
     """
 
     def __init__(
@@ -46,19 +60,22 @@ class PooledModel:
         device: str | None = None,
         scratch: Path | None = None,
         refill: Refill | None = None,
+        earlier_inspections: Callable[[], Mapping[str, Inspection]] = dict,
         ray_address: str | None = None,
     ) -> None:
         self._checkpoint, self._pool = checkpoint, pool
         self._scratch, self._refill = scratch, refill
-        self._undecodable: dict[str, str] = {}
+        self._earlier_inspections = earlier_inspections
         self._runner = (
             OnRay(checkpoint, precision, ray_address) if ray_address else InProcess(checkpoint, precision, device)
         )
         self.image_shelf = Shelf(checkpoint.identity, precision, "images")
         self.text_shelf = Shelf(checkpoint.identity, precision, "texts")
+        self._inspections = PooledInspections(pool, self.image_shelf)
 
-    def image_key(self, sha256: str, view: str) -> bytes:
-        return _key(self.image_shelf, f"decoder {DECODER_VERSION}", view, sha256)
+    def image_key(self, sha256: str, view: str, since: int) -> bytes:
+        """`since` is the first decoder version that gave the image's pixels, so a new one changes few keys."""
+        return _key(self.image_shelf, f"decoder {since}", view, sha256)
 
     def text_key(self, text: str) -> bytes:
         return _key(self.text_shelf, text)
@@ -77,25 +94,79 @@ class PooledModel:
 
     def images(self, names: Mapping[str, str], views: Sequence[str], read: ReadImages) -> Embedded:
         """A row for each view of each image that decodes, view by view. `names` maps hashes to names for messages."""
-        keys = {(sha256, view): self.image_key(sha256, view) for view in views for sha256 in names}
-        rows = self._look_up(self.image_shelf, keys.values())
-        lacking: dict[str, dict[str, bytes]] = {}
-        for (sha256, view), key in keys.items():
-            if key in rows.missing:
-                lacking.setdefault(sha256, {})[view] = key
+        found = self._known(names)
+        rows, lacking = self._look_up_images(found, views)
+        # What an earlier decoder made of a file holds only until the file is at hand, and this one has seen it.
+        unsure = [s for s, one in found.items() if not is_current(one) and (one.problem or lacking[s] != [*views])]
+        if seen := self._inspections.inspect(unsure, names, read):
+            changed = any(one.since != found[sha256].since for sha256, one in seen.items())
+            found |= seen
+            rows, lacking = self._look_up_images(found, views) if changed else (rows, lacking)
 
-        skipped: dict[str, str] = {}
         encoded = 0
-        if lacking.keys() <= self._undecodable.keys():  # so a teammate needs no images for the sake of a bad one
-            skipped = {sha256: self._undecodable[sha256] for sha256 in lacking}
-        else:
-            jobs = (ImageJob(sha256, names[sha256], data, lacking[sha256]) for sha256, data in read(lacking))
-            blocks = self._runner.images(jobs, len(lacking), skipped.__setitem__)
-            encoded = self._encode(self.image_shelf, rows, blocks)
-        unread = [s for s, wanted in lacking.items() if s not in skipped and rows.missing.keys() & wanted.values()]
-        if unread:
-            raise ColdshotError(f"{some(names[sha256] for sha256 in unread)} changed during this run. Run it again.")
-        return Embedded(rows.finish(), encoded, skipped)
+        if wanted := _unencoded(found, lacking):  # so a teammate needs no images for the sake of a bad one
+            try:
+                encoded = self._encode_images(rows, {s: lacking[s] for s in wanted}, found, names, read)
+            except AbsentError:  # a shared pool told of new pixels, whose vectors it lacks. The old ones must serve
+                found |= {sha256: self._earlier.get(sha256, Inspection()) for sha256 in wanted}
+                rows, lacking = self._look_up_images(found, views)
+                if _unencoded(found, lacking):
+                    raise
+            else:
+                if unread := _unencoded(found, self._lacking(rows, {s: found[s] for s in wanted}, views)):
+                    raise ColdshotError(f"{some(names[s] for s in unread)} changed during this run. Run it again.")
+        if any(one.problem and lacking[sha256] != [*views] for sha256, one in found.items()):  # it decoded once
+            rows, _ = self._look_up_images({s: one for s, one in found.items() if not one.problem}, views)
+        return Embedded(rows.finish(), encoded, found)
+
+    def _known(self, hashes: Collection[str]) -> dict[str, Inspection]:
+        """In the order of the hashes. An image of which nothing is known may have vectors from the first decoder."""
+        pooled = self._inspections.read(hashes)
+        earlier = {s: self._earlier[s] for s in hashes if s not in pooled and s in self._earlier}
+        self._inspections.write(earlier)
+        return dict.fromkeys(hashes, Inspection()) | earlier | pooled
+
+    @cached_property
+    def _earlier(self) -> Mapping[str, Inspection]:
+        return self._earlier_inspections()
+
+    def _look_up_images(self, found: Mapping[str, Inspection], views: Sequence[str]) -> tuple[Gathering, Lacking]:
+        keys = [self.image_key(sha256, view, one.since) for view in views for sha256, one in found.items()]
+        rows = self._look_up(self.image_shelf, keys)
+        return rows, self._lacking(rows, found, views)
+
+    def _lacking(self, rows: Gathering, found: Mapping[str, Inspection], views: Sequence[str]) -> Lacking:
+        return {
+            sha256: [view for view in views if rows.missing and self.image_key(sha256, view, one.since) in rows.missing]
+            for sha256, one in found.items()
+        }
+
+    def _encode_images(
+        self,
+        rows: Gathering,
+        lacking: Lacking,
+        found: dict[str, Inspection],
+        names: Mapping[str, str],
+        read: ReadImages,
+    ) -> int:
+        """Only decoding tells an image's `since`, so a block gets its true keys as it arrives. `found` is updated."""
+        keys = {s: {view: self.image_key(s, view, found[s].since) for view in views} for s, views in lacking.items()}
+        owners = {key: (sha256, view) for sha256, own in keys.items() for view, key in own.items()}
+        jobs = (ImageJob(sha256, names[sha256], data, keys[sha256]) for sha256, data in read(keys))
+
+        def with_true_keys() -> Blocks:
+            with (
+                closing(self._runner.images(jobs, len(keys), found.__setitem__)) as blocks,
+                self._inspections.writer() as keep,
+            ):
+                for block in blocks:
+                    images = [owners[key] for key in block.keys]
+                    true_keys = [self.image_key(sha256, view, found[sha256].since) for sha256, view in images]
+                    rows.rekey(block.keys, true_keys)
+                    keep({sha256: found[sha256] for sha256, _ in images})
+                    yield replace(block, keys=true_keys)
+
+        return self._encode(self.image_shelf, rows, with_true_keys())
 
     def _look_up(self, shelf: Shelf, keys: Collection[bytes]) -> Gathering:
         rows = Gathering(keys, self._scratch)
@@ -105,7 +176,7 @@ class PooledModel:
             if (found := block.claim(rows.missing.keys() & block.keys)).keys:
                 rows.add(found)
         if rows.missing and self._refill:
-            self._undecodable |= self._refill(shelf, rows.missing)
+            self._refill(shelf, rows.missing)
             for block in self._pool.read(shelf, rows.missing):
                 rows.add(block)
         return rows
@@ -122,6 +193,10 @@ class PooledModel:
                 rows.add(block)
                 advance(len(block.keys))
         return wanted - len(rows.missing)
+
+
+def _unencoded(found: Mapping[str, Inspection], lacking: Lacking) -> list[str]:
+    return [sha256 for sha256, views in lacking.items() if views and not found[sha256].problem]
 
 
 def _key(shelf: Shelf, *content: str) -> bytes:

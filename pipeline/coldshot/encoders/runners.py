@@ -1,16 +1,20 @@
 """Where the vectors that the pool lacks are made: in this process, or by Ray."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from coldshot.config import settings
-from coldshot.encoders.batches import Blocks, ImageJob, Skip, encode_images, encode_texts, first_sound
+from coldshot.encoders.batches import Blocks, ImageJob, encode_images, encode_texts, from_first_sound
 from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.inspecting import Report
 from coldshot.encoders.protocol import Kind
 from coldshot.encoders.ray.order import Order
 from coldshot.encoders.ray.session import before_importing_ray
+
+# While it loads a model, transformers patches torch for the whole process.
+_LOADING = threading.Lock()
 
 
 class InProcess:
@@ -21,14 +25,18 @@ class InProcess:
     def texts(self, texts: Mapping[bytes, str]) -> Blocks:
         return encode_texts(self._tower("texts"), texts)
 
-    def images(self, jobs: Iterator[ImageJob], count: int, skip: Skip) -> Blocks:
-        return encode_images(partial(self._tower, "images"), jobs, skip)
+    def images(self, jobs: Iterator[ImageJob], count: int, report: Report) -> Blocks:
+        return encode_images(partial(self._tower, "images"), jobs, report)
 
     def _tower(self, kind: Kind) -> Any:
         if kind not in self._towers:
-            from coldshot.encoders.fast.selfcheck import load_tower  # torch takes seconds to import
+            with _LOADING:
+                from coldshot.encoders.fast.selfcheck import load_tower  # torch takes seconds to import
 
-            self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, self._device or settings.device())
+                device = self._device or settings.device()
+                self._towers[kind] = self._towers.get(kind) or load_tower(
+                    kind, self._checkpoint, self._precision, device
+                )
         return self._towers[kind]
 
 
@@ -42,13 +50,13 @@ class OnRay:
         in_order = sorted(texts.items(), key=lambda item: item[1])  # texts that start alike are cheap together
         return self._spread("texts", iter(in_order), len(texts), lambda *_: None)
 
-    def images(self, jobs: Iterator[ImageJob], count: int, skip: Skip) -> Blocks:
-        if first := first_sound(jobs, skip):
-            yield from self._spread("images", chain(first[:1], jobs), count, skip)
+    def images(self, jobs: Iterator[ImageJob], count: int, report: Report) -> Blocks:
+        if sound := from_first_sound(jobs, report):
+            yield from self._spread("images", sound, count, report)
 
-    def _spread(self, kind: Kind, work: Iterator[Any], count: int, skip: Skip) -> Blocks:
+    def _spread(self, kind: Kind, work: Iterator[Any], count: int, report: Report) -> Blocks:
         order = Order.of(kind, self._checkpoint, self._precision)
         before_importing_ray(self._address)
         from coldshot.encoders.ray.driver import spread
 
-        return spread(self._address, order, work, count, skip)
+        return spread(self._address, order, work, count, report)

@@ -10,7 +10,9 @@ import ray.data
 from ray.exceptions import RayError, RayTaskError
 
 from coldshot.console import say
-from coldshot.encoders.batches import Blocks, Skip, batched
+from coldshot.encoders.batches import Blocks
+from coldshot.encoders.inspecting import Report
+from coldshot.encoders.ray.chunks import Chunks
 from coldshot.encoders.ray.feed import Feed
 from coldshot.encoders.ray.order import Order
 from coldshot.encoders.ray.session import first_line, ray_session
@@ -42,8 +44,15 @@ def choose_crew(resources: Mapping[str, float]) -> Crew:
     return Crew(cores, {"num_cpus": 0.5}, {"num_cpus": 0.5}, 5 * cores)
 
 
-def spread(address: str, order: Order, work: Iterator[Any], count: int, skip: Skip) -> Blocks:
-    """`work` has at most `count` jobs, or pairs of a key and a text.
+def spread(address: str, order: Order, work: Iterator[Any], count: int, report: Report) -> Blocks:
+    """`work` has at most `count` jobs, or pairs of a key and a text."""
+    chunks = Chunks(work, count)
+    while chunks.left:
+        yield from _round(address, order, chunks, report)
+
+
+def _round(address: str, order: Order, chunks: Chunks, report: Report) -> Blocks:
+    """As many chunks as are expected.
 
     After a loss, the rest is a new Ray job on the nodes that remain. Ray would wait for a lost GPU to come back,
     and only the end of a job surely frees the GPUs of its other actors.
@@ -58,13 +67,13 @@ def spread(address: str, order: Order, work: Iterator[Any], count: int, skip: Sk
                     if not feed:
                         found = _survey(order, crew)
                         size = max(LEAST_CHUNK[order.kind], found.batch)
-                        feed = stack.enter_context(closing(Feed(batched(work, size), -(-count // size), crew.window)))
+                        feed = stack.enter_context(closing(Feed(chunks.of(size), chunks.expected(size), crew.window)))
                     with feed.serving() as counter:
                         for parcel in _job(sorted(feed.left), counter, order, found, crew):
                             if parcel.number in feed.left:
                                 feed.done(parcel.number)
                                 fruitless = 0
-                                yield from _deliver(parcel, skip)
+                                yield from _deliver(parcel, report)
             except RayError as error:
                 cause = error.cause if isinstance(error, RayTaskError) else error
                 if isinstance(cause, ColdshotError):
@@ -86,9 +95,9 @@ def _survey(order: Order, crew: Crew) -> Survey:
     return found
 
 
-def _deliver(parcel: Parcel, skip: Skip) -> Iterator[Block]:
-    for sha256, reason in parcel.skipped.items():
-        skip(sha256, reason)
+def _deliver(parcel: Parcel, report: Report) -> Iterator[Block]:
+    for sha256, found in parcel.inspections.items():
+        report(sha256, found)
     if parcel.blocks:
         yield Block.join(parcel.blocks)
     if parcel.fault:

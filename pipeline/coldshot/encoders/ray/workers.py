@@ -16,6 +16,7 @@ from coldshot.encoders.ray.feed import take
 from coldshot.encoders.ray.order import Order
 from coldshot.errors import ColdshotError
 from coldshot.store.block import Block
+from coldshot.store.inspections import Inspection
 
 
 class Survey(NamedTuple):
@@ -34,7 +35,7 @@ class Parcel:
     number: int
     work: list[Any] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+    inspections: dict[str, Inspection] = field(default_factory=dict)
     fault: str | None = None
 
     @classmethod
@@ -68,7 +69,7 @@ def prepare(numbers: pa.Table, counter: Any, order: Order, found: Survey) -> pa.
         order.check()
         work = take(counter, parcel.number)
         if preparer := pickle.loads(found.preparer):
-            work = [item for job in work for item in preparer(parcel.skipped.__setitem__, job)]
+            work = [item for job in work for item in preparer(parcel.inspections.__setitem__, job)]
         parcel.work = work
     return parcel.sealed()
 
