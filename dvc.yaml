@@ -111,6 +111,7 @@ stages:
       deps:
         - fingerprints/code/embed_images.json
         - fingerprints/params/embed_images.json
+        - fingerprints/datasets/${key}/decoder.json
         - fingerprints/model.json
         - cache/${key}/manifest.parquet
       outs:
@@ -153,6 +154,7 @@ stages:
       deps:
         - fingerprints/code/embed_views.json
         - fingerprints/params/embed_views.json
+        - fingerprints/datasets/${key}/decoder.json
         - fingerprints/model.json
         - fingerprints/shots.json
         - cache/${key}/manifest.parquet

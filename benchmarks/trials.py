@@ -165,7 +165,7 @@ class Trials:
                 own = _only(part, listed)
                 heads["few_shot"] = _head(texts, [own._replace(labels=listed.cumsum()[own.labels] - 1)])
             for method, head in heads.items():
-                ranking, found = _scores(head, views)
+                ranking, found, _ = _scores(head, views)
                 scores: dict[str, Any] = {"max_softmax": ranking.max_softmax, "max_logit": ranking.max_logit}
                 for name, values in (scores | {"unlisted": -found.unlisted} if found else scores).items():
                     yield f"`{method}`, `{name}`", Selection(values, listed[self.labels]).auroc()

@@ -21,5 +21,5 @@ def run(paths: DatasetPaths, params: "Params") -> None:
     # Where the images lie changes no result, so the stage does not depend on this fingerprint.
     manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model = project_model(params.model.precision, paths.image_vectors)
-    embed_images(model, manifest, source, params.confidence.views, paths.image_vectors)
-    make_thumbnails(manifest, source, paths.thumbnails)
+    found = embed_images(model, manifest, source, params.confidence.views, paths.image_vectors)
+    make_thumbnails(manifest, source, found, paths.thumbnails)

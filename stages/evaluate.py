@@ -76,4 +76,6 @@ def _answers(outputs: Outputs) -> Answers:
     own, own_choices = read_scores([paths.scores("own_methods")], count)
     flags, votes = read_table(paths.flags).drop_columns("sha256"), as_matrix(read_table(paths.votes)["votes"])
     tests = {test: flags[test].to_numpy() for test in flags.column_names}
-    return Answers(methods | own, pa.concat_tables([choices, own_choices]), votes, tests, outputs.given, list(own))
+    blank = outputs.blank(outputs.images.hashes)
+    scores = {method: one._replace(blank=blank) for method, one in (methods | own).items()}
+    return Answers(scores, pa.concat_tables([choices, own_choices]), votes, tests, outputs.given, list(own))

@@ -1,6 +1,7 @@
 """Notes and progress bars. Both go to stderr, so that a caller's stdout stays its own."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,9 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    # A bar takes over sys.stdout and sys.stderr while it lasts, which several threads cannot do at once.
+    drawn = console.is_terminal and threading.current_thread() is threading.main_thread()
+    with Progress(*columns, console=console, transient=True, disable=not drawn) as bar:
         task = bar.add_task(what, total=total)
         logged = time.monotonic()
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
-from coldshot import ColdshotError, Encoder
+from coldshot import Classifier, ColdshotError, Encoder
 from coldshot.config import settings
 from samples import encoded, picture
 from special_pictures import full_range, swapped_profile, white_logo
@@ -81,3 +81,29 @@ def test_threads_share_an_encoder(tiny_model, encoder, capsys, pool):
         together = list(threads.map(work, [served] * 16, range(16)))
     assert (capsys.readouterr().err.count("loaded"), process_settings()) == (2, before)
     np.testing.assert_allclose(together, [work(encoder, number) for number in range(16)], atol=1e-4)
+
+
+def test_a_classifier_takes_arrays_of_vectors_and_serves_threads(tiny_model, encoder):
+    classifier = Classifier.fit(
+        ["cat", "dog"], model=tiny_model("clip"), precision="exact", templates=["{}"], pool=False
+    )
+    files = [encoded(picture(number)) for number in range(8)]
+    with ThreadPoolExecutor(8) as threads:
+        found = [one.confidence for [one] in threads.map(lambda data: classifier.predict([data]), files)]
+    vectors = encoder.embed_images(files)
+    assert [one.confidence for one in classifier.predict_vectors(vectors)] == pytest.approx(found, abs=1e-4)
+    assert [len(classifier.predict_vectors(some)) for some in (vectors[0], vectors.tolist(), [])] == [1, 8, 0]
+    for wrong, cause in [(vectors.T, r"shape \(24, 8\)"), (0 * vectors, "only zeros"), (["a.jpg"], "of numbers")]:
+        with pytest.raises(ColdshotError, match=cause):
+            classifier.predict_vectors(wrong)
+    assert not (settings.cache_dir() / "pool").exists()
+
+
+def test_a_blank_and_names_that_read_alike_are_flagged_from_a_full_pool_too(tiny_model, capsys):
+    options = {"model": tiny_model("siglip"), "precision": "exact", "templates": ["a {}.", "{}"]}
+    for _ in ("encoded", "from the pool"):
+        [tied] = Classifier.fit(["B+", "B-"], **options).predict([picture(0)])
+        assert "reads their names alike: 'B+ = B-'" in capsys.readouterr().err
+        [blank] = Classifier.fit(["cat", "dog"], **options).predict([np.zeros((9, 9))])
+        assert "alike" not in capsys.readouterr().err
+        assert (tied.low_confidence, blank.low_confidence, blank.confidence) == (True, True, 0)

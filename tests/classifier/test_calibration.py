@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from coldshot.classifier.calibration import RISK, acceptance, conformal
+from coldshot.classifier.calibration import RISK, Calibration, acceptance, conformal
 from coldshot.classifier.decisions import NOT_GIVEN, Decisions, calibrate, log_odds
 from coldshot.classifier.scores import Scores
 from coldshot.evaluation.calibration import calibration_error, calibration_figures
@@ -97,3 +97,12 @@ def test_the_paired_interval_covers_the_true_difference(size):
         found = gain(cell < 2, cell % 2 == 0)
         covered += found["gain_low"] <= 5 <= found["gain_high"]
     assert 930 <= covered <= 995
+
+
+def test_a_blank_is_never_accepted_whatever_the_calibration(answered):
+    scores, lenient = answered[0].take(np.arange(2)), Decisions(0, Calibration(0.01, 9, -math.inf, 0.5))
+    names, ids = pa.array(["blank", "photo"]), [str(number) for number in range(30)]
+    scores, classes = scores._replace(blank=np.array([True, False])), pa.table({"id": ids, "name": ids})
+    blank, photo = lenient.table(scores, names, names, np.full(2, NOT_GIVEN), classes, []).to_pylist()
+    assert [blank[key] for key in ("confidence", "low_confidence", "accepted", "label_set")] == [0, True, False, "*"]
+    assert (photo["low_confidence"], photo["accepted"]) == (False, True)

@@ -9,7 +9,8 @@ from PIL import Image, PngImagePlugin
 
 from coldshot.errors import BadImageError
 from coldshot.hashing import hash_bytes
-from coldshot.sources.decode import DECODER_VERSION, decode
+from coldshot.sources.decode import decode
+from coldshot.sources.pixels.version import DECODER_VERSION
 from samples import encoded, half_a_jpeg, picture, png_header
 from special_pictures import decoded, white_logo
 

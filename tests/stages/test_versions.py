@@ -16,7 +16,7 @@ from coldshot.encoders.checkpoint import RECIPE_VERSION
 from coldshot.hashing import hash_json
 from coldshot.project.fingerprints.code import code_fingerprint
 from coldshot.project.release import stage_files
-from coldshot.sources.decode import DECODER_VERSION
+from coldshot.sources.pixels.version import DECODER_VERSION
 from llm_server import LlmServer
 
 RECORDED = {
@@ -25,8 +25,8 @@ RECORDED = {
     "embed_prompts": (1, "17cd9fe721ef"),
     "embed_wordnet": (1, "928f0a8509b3"),
     "embed_descriptions": (1, "8706ce98b31e"),
-    "embed_images": (1, "10c0427e8963"),
-    "embed_views": (1, "465dd7f5a5b6"),
+    "embed_images": (1, "23469054e5e3"),
+    "embed_views": (1, "195cbb6a3603"),
 }
 TABLES = {
     "manifest": ["manifest", "labels"],
@@ -34,7 +34,12 @@ TABLES = {
     "embed_prompts": ["prompt_vectors/index"],
     "embed_wordnet": ["wordnet_vectors/index", "wordnet_vectors/phrases"],
     "embed_descriptions": ["description_vectors/index"],
-    "embed_images": ["image_vectors/index", "image_vectors/skipped", "thumbnails/thumbnails"],
+    "embed_images": [
+        "image_vectors/index",
+        "image_vectors/skipped",
+        "image_vectors/inspections",
+        "thumbnails/thumbnails",
+    ],
     "embed_views": ["view_vectors/index", "view_vectors/shots"],
 }
 

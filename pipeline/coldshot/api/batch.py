@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from coldshot.console import say
 from coldshot.encoders.inspecting import ReadImages
 from coldshot.encoders.pooled import PooledModel
@@ -15,10 +18,11 @@ from coldshot.store.images import Images
 
 
 class Encoded(NamedTuple):
-    """The entries that decoded, and the vectors of each distinct one."""
+    """The entries that decoded, and the vectors of each distinct one. `blank` has a row for each entry."""
 
     entries: list[Entry]
     images: Images
+    blank: NDArray[np.bool_] | None
 
 
 class Batch(NamedTuple):
@@ -61,6 +65,8 @@ class Batch(NamedTuple):
         for fault in faults:
             say(f"skipped {fault}")
         if not self.strict:
+            done.say_blanks(names)
             say(f"images: {done.work}")
         kept = [entry for entry in self.entries if entry.sha256 and entry.sha256 not in done.skipped]
-        return Encoded(kept, Images([sha256 for sha256 in names if sha256 not in done.skipped], views, done.block.span))
+        images = Images([sha256 for sha256 in names if sha256 not in done.skipped], views, done.block.span)
+        return Encoded(kept, images, np.array([entry.sha256 in done.blank for entry in kept], bool))

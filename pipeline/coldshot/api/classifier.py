@@ -8,12 +8,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from coldshot.api import fitting
 from coldshot.api.batch import Batch, Encoded
-from coldshot.api.encoder import check_precision, pooled_model
+from coldshot.api.encoder import PoolChoice, check_precision, pooled_model
 from coldshot.api.examples import Labelled, encode_examples, example_batch, sole_labels
-from coldshot.api.vectors import Vectors
+from coldshot.api.vectors import Vectors, checked_array
 from coldshot.classifier.decisions import NOT_GIVEN, Decisions
 from coldshot.classifier.recommended import apply, fit
 from coldshot.classifier.saved import Saved, Setup
@@ -49,7 +50,7 @@ class Prediction:
 
 
 class Classifier:
-    """Make one with `fit` or `load`, or from a project's dataset."""
+    """Make one with `fit` or `load`, or from a project's dataset. Threads may share one."""
 
     def __init__(self, saved: Saved, model: PooledModel | None = None, own: Mapping[str, str] | None = None) -> None:
         """`own` holds the class ids of the images that it has learnt from, by hash. Those labels win."""
@@ -93,7 +94,7 @@ class Classifier:
         views: Sequence[str] | None = None,
         precision: Literal["fast", "exact"] | None = None,
         device: str | None = None,
-        pool: PathLike | None = None,
+        pool: PoolChoice = None,
     ) -> Self:
         """The keywords are as in params.yaml, and as for `Encoder`. Every file is read before the model is fetched.
 
@@ -110,7 +111,7 @@ class Classifier:
         tier = check_precision(precision or params.model.precision)
         checkpoint = fitting.resolve(model or params.model.name)
         encoder, ids = pooled_model(checkpoint, tier, device, pool), classes["id"].to_pylist()
-        texts = fitting.encode_text_side(encoder, *tables)
+        texts = fitting.encode_text_side(encoder, *tables, classes["name"].to_pylist())
         seen = labelling_views(params.confidence.views if examples or views else ())
         setup = Setup(
             checkpoint.to_json(), checkpoint.identity, tier, ids, classes["name"].to_pylist(), background, seen, texts
@@ -123,7 +124,7 @@ class Classifier:
 
     @classmethod
     def load(
-        cls, path: PathLike, *, model: PathLike | None = None, device: str | None = None, pool: PathLike | None = None
+        cls, path: PathLike, *, model: PathLike | None = None, device: str | None = None, pool: PoolChoice = None
     ) -> Self:
         """`model` says where this machine has the classifier's model. Any other model is refused."""
         saved = Saved.read(Path(path))
@@ -142,7 +143,7 @@ class Classifier:
         self._saved.write(Path(path))
 
     def predict(self, images: Iterable[Picture], transductive: bool = False) -> list[Prediction]:
-        """For each path or PIL image, in order. One that does not decode is an error."""
+        """For each image, in any form that `Encoder` takes, in order. One that does not decode is an error."""
         batch = Batch.of_pictures(images)
         return _predictions(self.label(batch, transductive)) if batch.entries else []
 
@@ -154,15 +155,22 @@ class Classifier:
         origin = Origin(os.fspath(source), Choices(**layout))
         return self.label(Batch.of_source(origin, needs_labels=False), transductive)
 
-    def predict_vectors(self, vectors: Vectors) -> list[Prediction]:
-        """For a project's stored images, with no model. They are one view, so the confidence is not calibrated."""
-        _require_model(self._saved, vectors.model, "these vectors are those")
-        paths = vectors.index["path" if "path" in vectors.index.column_names else "key"].to_pylist()
+    def predict_vectors(self, vectors: Vectors | ArrayLike) -> list[Prediction]:
+        """For a project's stored images, or an array (n, d) from the same model's `Encoder`. It needs no model.
+
+        They are one view, so the confidence is not calibrated.
+        """
+        if isinstance(vectors, Vectors):
+            _require_model(self._saved, vectors.model, "these vectors are those")
+            paths = vectors.index["path" if "path" in vectors.index.column_names else "key"].to_pylist()
+            array, blank = vectors.array, vectors.blank
+        else:
+            array, blank = checked_array(vectors, self._saved.setup.texts.listed.shape[1]), None
+            paths = [f"row {row}" for row in range(len(array))]
         entries = [Entry(path, f"row {row}") for row, path in enumerate(paths)]
-        images = Images(
-            [entry.sha256 or "" for entry in entries], [View.RAW], lambda start, stop: vectors.array[start:stop]
-        )
-        return _predictions(self._table(Encoded(entries, images), self._saved.head, calibrated=False)) if paths else []
+        images = Images([entry.sha256 or "" for entry in entries], [View.RAW], lambda start, stop: array[start:stop])
+        encoded = Encoded(entries, images, blank)
+        return _predictions(self._table(encoded, self._saved.head, calibrated=False)) if paths else []
 
     def label(self, batch: Batch, transductive: bool) -> pa.Table:
         if transductive and self.method == "few_shot":
@@ -173,12 +181,12 @@ class Classifier:
         return self._table(encoded, head, calibrated=not transductive)
 
     def _table(self, encoded: Encoded, head: Head, calibrated: bool) -> pa.Table:
-        (entries, images), setup, decisions = encoded, self._saved.setup, self._saved.decisions
+        (entries, images, blank), setup, decisions = encoded, self._saved.setup, self._saved.decisions
         check_class_count(setup.names, setup.background)  # a file of 0.2.0 may have one class
         scores = apply(setup.texts, {"": head}, images).scores("").take(images.rows(entry.sha256 for entry in entries))
         places = {class_id: index for index, class_id in enumerate(setup.ids)}
         return (decisions if calibrated else decisions._replace(calibration=None)).table(
-            scores,
+            scores._replace(blank=blank),
             pa.array([entry.path for entry in entries]),
             pa.array([entry.label if entry.label in places else None for entry in entries], pa.string()),
             np.array([places.get(self._own.get(entry.sha256 or "", ""), NOT_GIVEN) for entry in entries]),

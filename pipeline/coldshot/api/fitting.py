@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from coldshot.api.batch import Batch
+from coldshot.classifier.alike import warn_of_names_that_read_alike
 from coldshot.classifier.prompts import Prompts, Sentences, TextVectors, text_side
 from coldshot.config.params import Params
 from coldshot.console import say
@@ -73,12 +74,13 @@ def texts_to_encode(
     return prompts.filter(prompts["method"].to_numpy() != "bare"), pa.Table.from_pylist(list(rows), SENTENCES)
 
 
-def encode_text_side(model: PooledModel, prompts: pa.Table, sentences: pa.Table) -> Texts:
+def encode_text_side(model: PooledModel, prompts: pa.Table, sentences: pa.Table, names: Sequence[str]) -> Texts:
     texts = list(dict.fromkeys([*prompts["text"].to_pylist(), *sentences["text"].to_pylist()]))
     done = model.texts(texts)
     say(f"texts: {done.work}")
     stored = TextVectors(texts, done.block.vectors, done.block.logits.scale)
     arranged = Prompts(prompts, stored)
+    warn_of_names_that_read_alike(arranged, names)
     return text_side(arranged, Sentences(sentences, stored, arranged))
 
 

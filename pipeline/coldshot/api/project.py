@@ -65,9 +65,9 @@ class Dataset:
         self._fresh(paths.image_vectors, paths.manifest, paths.classes, paths.given)
         store, files = VectorStore(paths.image_vectors), Outputs(paths).files.images
         images, index = store.images(), with_given_labels(paths, files).select(["path", "sha256", "split", "label"])
-        return Vectors(
-            images.take(view, images.rows(index["sha256"].to_pylist())), index, store.shelf.model, *store.logits
-        )
+        hashes = index["sha256"].to_pylist()
+        vectors = images.take(view, images.rows(hashes))
+        return Vectors(vectors, index, store.shelf.model, *store.logits, Outputs(paths).blank(hashes))
 
     def store(self, kind: Literal["prompt", "description", "wordnet", "image", "view"]) -> Vectors:
         """A whole store. Its index has each text's class, or each image's path, split and label."""
@@ -78,7 +78,9 @@ class Dataset:
         if kind == "view" and not len(read_table(self._paths.shots)):
             raise ColdshotError("There are no shots from a train split, so no views of them are stored.")
         store = VectorStore(path)
-        return Vectors(store.read(), described_rows(self._paths, kind, store.index), store.shelf.model, *store.logits)
+        index = described_rows(self._paths, kind, store.index)
+        blank = Outputs(self._paths).blank(index["sha256"].to_pylist()) if kind == "image" else None
+        return Vectors(store.read(), index, store.shelf.model, *store.logits, blank)
 
     def classifier(self, method: str | None = None) -> Classifier:
         """zero_shot, few_shot or transductive, as the pipeline fitted it, with its calibration if it has one."""

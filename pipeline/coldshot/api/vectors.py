@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from coldshot.errors import ColdshotError
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,7 @@ class Vectors:
     """`array` (n, d) keeps its norms, and `index` says what each row is. `model` is the identity of their model.
 
     The model's logit for an image and a text is `logit_scale * cosine + logit_bias`.
+    `blank` (n,) marks the images of one flat colour.
     """
 
     array: NDArray[np.float32]
@@ -19,3 +22,18 @@ class Vectors:
     model: str
     logit_scale: float
     logit_bias: float
+    blank: NDArray[np.bool_] | None = None
+
+
+def checked_array(vectors: ArrayLike, width: int) -> NDArray[np.float32]:
+    """A caller's own vectors, as (n, width)."""
+    try:
+        array = np.asarray(vectors, np.float32)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ColdshotError(f"The vectors must be an array of numbers: {error}") from None
+    if array.shape != (0,) and (array.ndim not in (1, 2) or array.shape[-1] != width):
+        raise ColdshotError(f"The vectors have the shape {array.shape}, and this classifier takes (n, {width}).")
+    array = array.reshape(-1, width)
+    if len(faults := np.flatnonzero(~np.isfinite(array).all(axis=1) | ~array.any(axis=1))):
+        raise ColdshotError(f"Row {faults[0]} of the vectors holds NaN, infinity or only zeros.")
+    return array

@@ -22,16 +22,16 @@ EVERY_CLASS = "*"
 
 def log_odds(scores: Scores) -> NDArray[Any]:
     """Of each answer being right. The metrics call this score `default`."""
-    if scores.posterior:
-        return scores.posterior.odds
-    return np.asarray(np.clip(logit(scores.ranking.max_softmax), -MOST_LOG_ODDS, MOST_LOG_ODDS))
+    posterior, softmax = scores.posterior, scores.ranking.max_softmax
+    odds = posterior.odds if posterior else np.clip(logit(softmax), -MOST_LOG_ODDS, MOST_LOG_ODDS)
+    return np.where(scores.is_blank, -MOST_LOG_ODDS, odds)
 
 
 def calibrate(scores: Scores, labels: Indices, coverage: float, precision: float) -> Calibration | None:
     """From a random sample, if there is one. An image of no listed class is wrong, and in no label set."""
     if not len(labels):
         return None
-    odds, right, eligible, least = log_odds(scores), scores.best == labels, ~scores.in_background, 0.0
+    odds, right, eligible, least = log_odds(scores), scores.best == labels, ~scores.doubtful, 0.0
     if scores.posterior:
         truth = probability_of(labels, scores.posterior.candidates, scores.posterior.probabilities)
         least = conformal(truth[labels != UNLISTED], coverage)
@@ -46,11 +46,12 @@ class Decisions(NamedTuple):
 
     def confidence(self, scores: Scores) -> NDArray[np.float64]:
         odds = log_odds(scores)
-        return self.calibration.confidence(odds) if self.calibration else np.asarray(expit(odds.astype(np.float64)))
+        confidence = self.calibration.confidence(odds) if self.calibration else expit(odds.astype(np.float64))
+        return np.where(scores.is_blank, 0, confidence)
 
     def accepted(self, scores: Scores) -> NDArray[np.bool_]:
         least = self.calibration.accept_from if self.calibration else np.inf
-        return (log_odds(scores) >= least) & ~scores.in_background
+        return (log_odds(scores) >= least) & ~scores.doubtful
 
     def table(
         self,
@@ -76,7 +77,7 @@ class Decisions(NamedTuple):
             "path": paths,
             "prediction": ids.take(first),
             "confidence": confidence,
-            "low_confidence": ((confidence < self.threshold) | scores.in_background | doubted) & ~given,
+            "low_confidence": ((confidence < self.threshold) | scores.doubtful | doubted) & ~given,
             "label": labels,
             "prediction_name": classes["name"].take(first),
         }
@@ -93,7 +94,7 @@ class Decisions(NamedTuple):
         if calibration := self.calibration:
             columns["accepted"] = np.where(given, listed, self.accepted(scores))
             sets = (
-                _label_sets(posterior, calibration.least_probability, ids)
+                pc.if_else(scores.is_blank, EVERY_CLASS, _label_sets(posterior, calibration.least_probability, ids))
                 if posterior
                 else pa.nulls(len(best), ids.type)
             )

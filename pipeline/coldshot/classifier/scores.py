@@ -26,15 +26,19 @@ _MATRICES = ("classes", "candidates", "probabilities")
 
 
 class Scores(NamedTuple):
-    """A method's, with a row for each image. Only the recommended methods have a posterior."""
+    """A method's, with a row for each image. Only the recommended methods have a posterior.
+
+    `blank` marks the images of one flat colour, where those are known. A model scores them as surely as any other.
+    """
 
     ranking: Ranking
     posterior: Posterior | None = None
+    blank: NDArray[np.bool_] | None = None
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         posterior = Posterior._make(arrays[name] for name in Posterior._fields) if "odds" in arrays else None
-        return cls(Ranking._make(arrays[name] for name in Ranking._fields), posterior)
+        return cls(Ranking._make(arrays[name] for name in Ranking._fields), posterior, arrays.get("blank"))
 
     @classmethod
     def join(cls, parts: Sequence["Scores"]) -> Self:
@@ -42,7 +46,8 @@ class Scores(NamedTuple):
 
     @property
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return self.ranking._asdict() | (self.posterior._asdict() if self.posterior else {})
+        blank = {} if self.blank is None else {"blank": self.blank}
+        return self.ranking._asdict() | (self.posterior._asdict() if self.posterior else {}) | blank
 
     @property
     def best(self) -> Indices:
@@ -51,6 +56,16 @@ class Scores(NamedTuple):
     @property
     def in_background(self) -> NDArray[np.bool_]:
         return self.posterior.background >= 0 if self.posterior else np.zeros(len(self.best), bool)
+
+    @property
+    def is_blank(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.best), bool) if self.blank is None else self.blank
+
+    @property
+    def doubtful(self) -> NDArray[np.bool_]:
+        """Whatever their odds: blanks, images of a background class, and ties, as of classes that read alike."""
+        tied = (self.ranking.margin == 0) & (self.ranking.classes.shape[1] > 1)
+        return np.asarray(self.is_blank | self.in_background | tied)
 
     def take(self, rows: NDArray[Any]) -> Self:
         return self.of_arrays({name: array[rows] for name, array in self.arrays.items()})

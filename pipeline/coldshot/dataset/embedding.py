@@ -1,7 +1,8 @@
-"""Storing the vectors of a dataset's images. Its source is opened only if the pool lacks one."""
+"""Storing the vectors of a dataset's images. Its source is opened only for what the pool lacks."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,17 +15,21 @@ from coldshot.encoders.pooled import Embedded, PooledModel
 from coldshot.encoders.stores import store_images
 from coldshot.errors import ColdshotError, some
 from coldshot.sources.opening import Origin
+from coldshot.store.inspections import Inspection
 from coldshot.store.outputs.names import SHOTS_FILE
 from coldshot.store.outputs.tables import write_table
 
 
-def embed_images(model: PooledModel, manifest: pa.Table, source: Origin, more: Collection[str], output: Path) -> None:
-    """Each distinct image to label, in its plain view and in `more`."""
+def embed_images(
+    model: PooledModel, manifest: pa.Table, source: Origin, more: Collection[str], output: Path
+) -> dict[str, Inspection]:
+    """Each distinct image to label, in its plain view and in `more`. Returns what was found in each."""
     paths, views = images_to_label(manifest), labelling_views(more)
     done = _embed(model, paths, views, source)
     if 2 * len(done.skipped) > len(paths):
         raise ColdshotError(f"Most of the images in {source} do not decode: {_reasons(paths, done)}.")
     store_images(model, [sha256 for sha256 in paths if sha256 not in done.skipped], views, done, output)
+    return done.inspections
 
 
 def embed_shots(
@@ -34,16 +39,18 @@ def embed_shots(
     (labels, paths), views = shot_candidates(manifest), training_views(crops)
     if count and (most := max(Counter(labels.values()).values(), default=0)) > count:
         say(f"A class has {most} training images, and at most {count} are used. Raise `fewshot.shots` to use more.")
-    bad: dict[str, str] = {}
+    bad: dict[str, Inspection] = {}
     encoded = 0
     while len(shots := draw_shots(labels, bad, count, seeds)):
         drawn = {sha256: paths[sha256] for sha256 in sorted(set(shots["sha256"].to_pylist()))}
         done = _embed(model, drawn, views, source)
         encoded += done.encoded
         if not done.skipped:
-            store_images(model, list(drawn), views, done._replace(encoded=encoded, skipped=bad), output)
+            store_images(
+                model, list(drawn), views, replace(done, encoded=encoded, inspections=done.inspections | bad), output
+            )
             break
-        bad |= done.skipped  # the next in line take their places
+        bad |= {sha256: done.inspections[sha256] for sha256 in done.skipped}  # the next in line take their places
     else:
         if bad:
             raise ColdshotError(f"None of the training images in {source} decodes.")
@@ -54,6 +61,7 @@ def _embed(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], s
     done = model.images(paths, views, lambda wanted: source.open().read(wanted))
     if done.skipped:
         say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
+    done.say_blanks(paths)
     return done
 
 

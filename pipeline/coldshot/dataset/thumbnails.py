@@ -1,81 +1,87 @@
 """A small picture of each image, so that a teammate's report has them too."""
 
 import io
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from PIL import Image
 
-from coldshot.config import settings
-from coldshot.console import progress, say
+from coldshot.console import say
 from coldshot.errors import BadImageError, ColdshotError, DamagedOutputError
-from coldshot.sources.decode import decode
+from coldshot.sources.decode import decoding
+from coldshot.sources.mapping import map_files
 from coldshot.sources.opening import Origin
 from coldshot.sources.source import AbsentError
 from coldshot.store.dvc.cache import earlier_outputs
+from coldshot.store.inspections import Inspection
 from coldshot.store.outputs.names import THUMBNAILS
 from coldshot.store.outputs.tables import read_table, write_table
 
 SIDE = 112
 MOST = 100_000
-AT_ONCE = 64
-# `picture` is a WebP file, or empty if the image does not decode.
-SCHEMA = pa.schema({"sha256": pa.string(), "picture": pa.binary()})
+# `picture` is a WebP file, or empty if the image does not decode. `since` is that of the image's `Inspection`.
+SCHEMA = pa.schema({"sha256": pa.string(), "picture": pa.binary(), "since": pa.int32()})
 
 
-def make_thumbnails(manifest: pa.Table, source: Origin, output: Path) -> None:
-    wanted = sorted(set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist()))[:MOST]
-    pictures = _earlier(output, set(wanted))
-    reused = len(pictures)
-    if missing := set(wanted) - pictures.keys():
+class Thumbnail(NamedTuple):
+    picture: bytes
+    since: int = 1  # 0.2.0 had no such column
+
+    def shows(self, found: Inspection) -> bool:
+        return self.since >= found.since and bool(self.picture or found.problem)
+
+
+def make_thumbnails(manifest: pa.Table, source: Origin, found: Mapping[str, Inspection], output: Path) -> None:
+    """An earlier one is kept, unless the image now decodes to other pixels and is at hand."""
+    hashes = sorted(set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist()))[:MOST]
+    wanted = {sha256: found[sha256] for sha256 in hashes}
+    pictures, made = _earlier(output, wanted), {}
+    if missing := _missing(pictures, wanted):
         try:
-            pictures |= _made(source.open().read(missing), len(missing))
+            files = source.open().read(missing)
+            made = dict(map_files(lambda _, data: thumbnail(data), files, "Making thumbnails", len(missing)))
         except AbsentError:
-            say(f"{source} is not on this machine, so {len(missing)} images get no thumbnail.")
+            say(f"{source} is not on this machine, so {len(missing)} images get no new thumbnail.")
         else:
-            if not missing <= pictures.keys():
+            if missing != made.keys():
                 raise ColdshotError(f"Some images in {source} changed during this run. Run it again.")
-    hashes = [sha256 for sha256 in wanted if sha256 in pictures]
-    write_table(output / THUMBNAILS, pa.table([hashes, [pictures[sha256] for sha256 in hashes]], schema=SCHEMA))
-    if len(pictures) > reused:
-        print(f"{output}: {len(pictures) - reused} new, {reused} kept")
+    pictures |= {sha256: Thumbnail(picture, wanted[sha256].since) for sha256, picture in made.items()}
+    rows = [{"sha256": sha256, **pictures[sha256]._asdict()} for sha256 in wanted if sha256 in pictures]
+    write_table(output / THUMBNAILS, pa.Table.from_pylist(rows, SCHEMA))
+    if made:
+        print(f"{output}: {len(made)} new, {len(pictures) - len(made)} kept")
 
 
-def _earlier(output: Path, wanted: set[str]) -> dict[str, bytes]:
-    found: dict[str, bytes] = {}
+def _missing(pictures: Mapping[str, Thumbnail], wanted: Mapping[str, Inspection]) -> set[str]:
+    return {sha256 for sha256, found in wanted.items() if sha256 not in pictures or not pictures[sha256].shows(found)}
+
+
+def _earlier(output: Path, wanted: Mapping[str, Inspection]) -> dict[str, Thumbnail]:
+    pictures, missing = dict[str, Thumbnail](), set(wanted)
     for cached in earlier_outputs(output):
         try:
-            rows = read_table(cached.files[THUMBNAILS]).to_pydict().values() if cached.has(THUMBNAILS) else ()
-            found |= {sha256: picture for sha256, picture in zip(*rows, strict=True) if sha256 in wanted}
+            columns = read_table(cached.files[THUMBNAILS]).to_pydict().values() if cached.has(THUMBNAILS) else ()
+            pictures |= {sha256: Thumbnail(*rest) for sha256, *rest in zip(*columns, strict=True) if sha256 in missing}
         except DamagedOutputError:
             cached.evict_damaged()
-        if len(found) == len(wanted):
+        if not (missing := _missing(pictures, wanted)):
             break
-    return found
-
-
-def _made(images: Iterator[tuple[str, bytes]], count: int) -> dict[str, bytes]:
-    made: dict[str, bytes] = {}
-    with ThreadPoolExecutor(settings.workers()) as threads, progress("Making thumbnails", count) as advance:
-        while batch := dict(islice(images, AT_ONCE)):
-            made |= zip(batch, threads.map(thumbnail, batch.values()), strict=True)
-            advance(len(batch))
-    return made
+    return pictures
 
 
 def thumbnail(data: bytes) -> bytes:
     """With none of the file's metadata, such as where a photo was taken: a report gets sent around."""
     try:
-        image = decode(data, least_side=SIDE)
+        with decoding(data, least_side=SIDE) as (image, _):
+            image.thumbnail((SIDE, SIDE))
     except BadImageError:
         return b""
-    image.thumbnail((SIDE, SIDE))
     Image.frombytes("RGB", image.size, image.tobytes()).save(buffer := io.BytesIO(), "WEBP", quality=60, method=1)
     return buffer.getvalue()
 
 
 def read_thumbnails(output: Path) -> dict[str, bytes]:
-    return dict(zip(*read_table(output / THUMBNAILS).to_pydict().values(), strict=True))
+    table = read_table(output / THUMBNAILS)
+    return dict(zip(table["sha256"].to_pylist(), table["picture"].to_pylist(), strict=True))

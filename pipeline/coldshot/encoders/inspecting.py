@@ -2,22 +2,20 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 from PIL.Image import Image
 
-from coldshot.config import settings
-from coldshot.console import progress
 from coldshot.errors import BadImageError, ColdshotError
-from coldshot.sources.decode import DECODER_VERSION, decoding
+from coldshot.sources.decode import decoding
+from coldshot.sources.mapping import map_files
 from coldshot.sources.pixels.ground import MODEL_SIDE, is_blank
+from coldshot.sources.pixels.version import DECODER_VERSION
 from coldshot.sources.source import AbsentError
 from coldshot.store.block import Block, Logits, Shelf
 from coldshot.store.inspections import INSPECTIONS_KIND, Inspection
 from coldshot.store.pool.pool import Pool
-from coldshot.threads import in_order
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
 Report = Callable[[str, Inspection], None]  # takes an image's hash first
@@ -60,19 +58,11 @@ class PooledInspections:
     def inspect(self, hashes: Collection[str], names: Mapping[str, str], read: ReadImages) -> dict[str, Inspection]:
         """Decode those of the images that are at hand, with no model, and keep what is found."""
         found: dict[str, Inspection] = {}
-        if not hashes:
-            return found
-
-        def one(file: tuple[str, bytes]) -> dict[str, Inspection]:
-            return {file[0]: inspect(file[1], names[file[0]])}
-
         try:
-            with suppress(AbsentError), ThreadPoolExecutor(workers := settings.workers()) as threads:
-                files = read(hashes)
-                with progress("Checking images", len(hashes)) as advance:
-                    for result in in_order(threads, one, files, 2 * workers, lambda file: len(file[1])):
-                        found |= result
-                        advance(1)
+            with suppress(AbsentError):
+                found.update(
+                    map_files(lambda s, data: inspect(data, names[s]), read(hashes), "Checking images", len(hashes))
+                )
         finally:
             self.write(found)
         return found

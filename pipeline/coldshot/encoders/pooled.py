@@ -3,10 +3,9 @@
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from coldshot.console import progress, say
 from coldshot.encoders.batches import Blocks, ImageJob
@@ -25,19 +24,24 @@ Refill = Callable[[Shelf, Collection[bytes]], None]
 Lacking = Mapping[str, list[str]]  # the views of each image that have no vector yet
 
 
-class Embedded(NamedTuple):
+@dataclass(frozen=True)
+class Embedded:
     block: Block
     encoded: int
     inspections: dict[str, Inspection]  # of each image, by its hash
 
-    @property
+    @cached_property
     def skipped(self) -> dict[str, str]:
         """Why each image without vectors did not decode."""
         return {sha256: found.problem for sha256, found in self.inspections.items() if found.problem}
 
-    @property
+    @cached_property
     def blank(self) -> set[str]:
         return {sha256 for sha256, found in self.inspections.items() if found.blank}
+
+    def say_blanks(self, names: Mapping[str, str]) -> None:
+        if blanks := sorted(names[sha256] for sha256 in self.blank):
+            say(f"{len(blanks)} blank, of one flat colour, and so of low confidence: {some(blanks)}")
 
     @property
     def work(self) -> str:
@@ -73,7 +77,7 @@ class PooledModel:
         self.text_shelf = Shelf(checkpoint.identity, precision, "texts")
         self._inspections = PooledInspections(pool, self.image_shelf)
 
-    def image_key(self, sha256: str, view: str, since: int) -> bytes:
+    def image_key(self, sha256: str, view: str, since: int = 1) -> bytes:
         """`since` is the first decoder version that gave the image's pixels, so a new one changes few keys."""
         return _key(self.image_shelf, f"decoder {since}", view, sha256)
 
@@ -98,7 +102,7 @@ class PooledModel:
         rows, lacking = self._look_up_images(found, views)
         # What an earlier decoder made of a file holds only until the file is at hand, and this one has seen it.
         unsure = [s for s, one in found.items() if not is_current(one) and (one.problem or lacking[s] != [*views])]
-        if seen := self._inspections.inspect(unsure, names, read):
+        if unsure and (seen := self._inspections.inspect(unsure, names, read)):
             changed = any(one.since != found[sha256].since for sha256, one in seen.items())
             found |= seen
             rows, lacking = self._look_up_images(found, views) if changed else (rows, lacking)

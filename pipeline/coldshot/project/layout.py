@@ -29,6 +29,7 @@ class DatasetPaths:
 
         fingerprints = root / FINGERPRINTS / "datasets" / name
         self.images_fingerprint = fingerprints / "images.json"
+        self.decoder_fingerprint = fingerprints / "decoder.json"
         self.classes_fingerprint = fingerprints / "classes.json"
         self.templates_fingerprint = fingerprints / "templates.json"
         self.hierarchy_fingerprint = fingerprints / "hierarchy.json"

@@ -1,5 +1,6 @@
 """A dataset's stored outputs, in the shapes that the methods take. Each is read when it is first wanted."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from coldshot.dataset.label_use import UNLISTED
 from coldshot.files import read_json
 from coldshot.project.layout import DatasetPaths
 from coldshot.store.images import Images
+from coldshot.store.inspections import blank_images
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import VectorStore
 
@@ -57,6 +59,11 @@ class Outputs:
     @cached_property
     def images(self) -> Images:
         return self.store(self.paths.image_vectors).images()
+
+    def blank(self, hashes: Iterable[str]) -> NDArray[np.bool_]:
+        """Which of these images to label are of one flat colour."""
+        blanks = blank_images(self.paths.image_vectors)
+        return np.array([sha256 in blanks for sha256 in hashes], bool)
 
     @cached_property
     def prompts(self) -> Prompts:

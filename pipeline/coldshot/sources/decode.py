@@ -19,9 +19,6 @@ from coldshot.sources.pixels.colour import srgb_transform, to_srgb
 from coldshot.sources.pixels.ground import flatten
 from coldshot.sources.pixels.limits import MAX_PHOTO_PIXELS, MAX_PIXELS, Share, check_size
 
-# Raise it when any file would decode to other pixels, and give those files the new number as their `since`.
-DECODER_VERSION = 2
-
 # Pillow knows more, but some of the others run outside programs, or take any bytes for an image.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
 JPEGS = ("JPEG", "MPO")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from coldshot.store.outputs.names import INSPECTIONS
 from coldshot.store.outputs.tables import read_table, write_table
 
-INSPECTIONS = "inspections.parquet"  # in a store
 INSPECTIONS_KIND = "inspections"  # of a shelf in the pool
 SCHEMA = pa.schema(
     {"sha256": pa.string(), "decoder": pa.int32(), "since": pa.int32(), "blank": pa.bool_(), "problem": pa.string()}
@@ -35,3 +35,11 @@ def write_inspections(store: Path, found: Mapping[str, Inspection]) -> None:
 def read_inspections(file: Path) -> dict[str, Inspection]:
     hashes, *fields = read_table(file).select(SCHEMA.names).to_pydict().values()
     return dict(zip(hashes, map(Inspection, *fields), strict=True))
+
+
+def blank_images(store: Path) -> set[str]:
+    """Their hashes. A store of 0.2.0 knows of none."""
+    if not (store / INSPECTIONS).exists():
+        return set()
+    table = read_table(store / INSPECTIONS)
+    return set(table["sha256"].filter(table["blank"]).to_pylist())

@@ -7,7 +7,7 @@ from coldshot.config import settings
 from coldshot.encoders.checkpoint import RECIPE_VERSION, Checkpoint
 from coldshot.encoders.protocol import Kind
 from coldshot.errors import ColdshotError
-from coldshot.sources.decode import DECODER_VERSION
+from coldshot.sources.pixels.version import DECODER_VERSION
 
 VERSIONS = DECODER_VERSION, RECIPE_VERSION
 

@@ -8,16 +8,16 @@ from coldshot.console import say
 from coldshot.errors import DamagedOutputError
 from coldshot.store.block import Shelf
 from coldshot.store.dvc.cache import Cached, earlier_outputs
-from coldshot.store.outputs.names import UNDECODABLE
+from coldshot.store.inspections import Inspection, read_inspections
+from coldshot.store.outputs.names import INSPECTIONS, UNDECODABLE
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import INDEX, SHARD_ROWS, VectorStore
 from coldshot.store.pool.pool import Pool
 
 
-def refill(pool: Pool, output: Path, model_name: str, shelf: Shelf, wanted: Collection[bytes]) -> dict[str, str]:
-    """Add all of the last output, and the wanted rows of the others. Returns why images did not decode, by hash."""
+def refill(pool: Pool, output: Path, model_name: str, shelf: Shelf, wanted: Collection[bytes]) -> None:
+    """Add all of the last output, and the wanted rows of the others."""
     left = set(wanted)
-    undecodable: dict[str, str] = {}
     for number, cached in enumerate(earlier_outputs(output)):
         if not cached.has(INDEX):  # it was not pulled, or there were no shots
             continue
@@ -31,12 +31,23 @@ def refill(pool: Pool, output: Path, model_name: str, shelf: Shelf, wanted: Coll
                         with _naming_damage(cached):
                             add(block := store.shard(start).claim(missing))
                             left.difference_update(block.keys)
-            if cached.has(UNDECODABLE):
-                rows = read_table(cached.files[UNDECODABLE]).to_pylist()
-                undecodable = {row["sha256"]: row["reason"] for row in rows} | undecodable
         if not left:
             break
-    return undecodable
+
+
+def earlier_inspections(output: Path) -> dict[str, Inspection]:
+    """By each image's hash, what the newest decoder that has seen it found."""
+    found: dict[str, Inspection] = {}
+    for cached in earlier_outputs(output):
+        own: dict[str, Inspection] = {}
+        with _naming_damage(cached):
+            if cached.has(INSPECTIONS):
+                own = read_inspections(cached.files[INSPECTIONS])
+            elif cached.has(UNDECODABLE):  # all that 0.2.0 kept
+                rows = read_table(cached.files[UNDECODABLE]).to_pylist()
+                own = {row["sha256"]: Inspection(problem=row["reason"]) for row in rows}
+        found |= {s: one for s, one in own.items() if s not in found or one.decoder > found[s].decoder}
+    return found
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import numpy as np
 from coldshot.console import progress, say
 from coldshot.errors import ColdshotError, some
 from coldshot.store.block import Block, Shelf
+from coldshot.store.inspections import INSPECTIONS_KIND
 from coldshot.store.pool import replies
 from coldshot.store.pool.files import DRAFT
 from coldshot.store.pool.import_v1 import import_v1
@@ -73,6 +74,8 @@ class Contents:
     def holdings(self) -> Iterator[Holding]:
         names = self.names()
         for shelf, segments in sorted(self.shelves.items(), key=lambda item: (names[item[0].model], item[0])):
+            if shelf.kind == INSPECTIONS_KIND:  # its rows are no vectors
+                continue
             count = sum(one.rows for one in segments)
             yield Holding(names[shelf.model], shelf, count, len(segments), sum(one.size for one in segments))
 
