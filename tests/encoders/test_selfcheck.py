@@ -16,8 +16,8 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import has_int8
 from coldshot.encoders.fast import int8, selfcheck
 from coldshot.encoders.fast.vision import FastImages
-from coldshot.encoders.streams import in_order
 from coldshot.sources.decode import decode
+from coldshot.threads import in_order
 from samples import encoded, half_a_jpeg, picture, write_images
 
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs a CPU with VNNI")

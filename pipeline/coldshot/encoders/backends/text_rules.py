@@ -14,8 +14,8 @@ def text_rule(config: Mapping[str, Any]) -> TextRule:
     """SigLIP pools the last position, padding or not, and was trained on lower case.
 
     SigLIP 1's tokenizer lower-cases by itself, and drops punctuation. SigLIP 2's does neither, and capitals take
-    it near to chance, while punctuation makes no difference. So one rule serves both, which is as well: their
-    `model_type` is the same.
+    it near to chance, while dropping punctuation gains nothing clear (see docs/models.md). So one rule serves
+    both, which is as well: their `model_type` is the same.
     """
     text_tower = (config.get("text_config") or {}).get("model_type") or config.get("model_type", "")
     is_siglip = text_tower.startswith("siglip")
