@@ -11,22 +11,26 @@ from coldshot.sources.source import Choices, Source
 from coldshot.store.outputs.tables import read_table
 
 
-def image_fingerprint(before: Fingerprint, source: str, choices: Choices, manifest: Path) -> Fingerprint:
-    """Images at a URL are told by their listing, which stays the same when a server stops refusing one of them.
+def image_fingerprint(before: Fingerprint, source: str, choices: Choices, manifest: Path) -> tuple[Fingerprint, bool]:
+    """And whether the images are at hand.
+
+    Images at a URL are told by their listing, which stays the same when a server stops refusing one of them.
 
     So each that the last `manifest` was refused is asked for again. If one comes, `retries` goes up, which reruns that
     stage. The count is kept from then on, or DVC would bring back the old manifest from its run-cache.
     """
     retries = before.get("retries", 0) if before.get("source") == source else 0
+    at_hand = False
 
     def read(location: Path) -> str:
-        nonlocal retries
+        nonlocal retries, at_hand
         fingerprint = (images := open_source(location, choices)).fingerprint()
         retries += fingerprint == before.get("images") and _serves_a_refused_image(images, manifest)
+        at_hand = True
         return fingerprint
 
     found = of_file(before, "images", source, read)
-    return found | {"retries": retries} if retries else found
+    return found | {"retries": retries} if retries else found, at_hand
 
 
 def _serves_a_refused_image(images: Source, manifest: Path) -> bool:

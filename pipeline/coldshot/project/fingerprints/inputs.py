@@ -6,7 +6,6 @@ then reruns nothing, a fault in it shows before any long work, and a teammate ne
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -31,12 +30,8 @@ from coldshot.project.fingerprints.sources import (
 )
 from coldshot.project.own_methods import own_method_hashes
 from coldshot.project.release import stage_files
-from coldshot.sources.finding import is_there
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import open_source
 from coldshot.sources.pixels.version import DECODER_VERSION
-from coldshot.sources.source import AbsentError, Choices
-from coldshot.sources.urls import is_remote
+from coldshot.sources.source import Choices
 from coldshot.text.presets.catalog import Preset, preset_names
 from coldshot.text.wordnet.location import SHIPPED, find_database, hash_database
 
@@ -69,6 +64,7 @@ def _write(makers: Makers) -> None:
 def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quick: bool = False) -> Makers:
     """If `quick`, the images are taken to be unchanged while their path is."""
     paths, dataset, prompts = layout.DatasetPaths(name), params.datasets[name], params.prompts
+    decoder: Fingerprint = {}
 
     def content(key: str, source: str | None, before: Fingerprint) -> Fingerprint:
         return content_fingerprint(before, key, source, project) if source else {}
@@ -92,7 +88,8 @@ def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quic
         found = before | {"source": dataset.images}
         if not quick:
             choices = Choices.of(dataset.model_dump())
-            found = image_fingerprint(before, dataset.images, choices, project / paths.manifest)
+            found, at_hand = image_fingerprint(before, dataset.images, choices, project / paths.manifest)
+            decoder.update({"decoder": DECODER_VERSION} if at_hand else {})
         return with_those_set(found | dataset.model_dump(include=FOR_MANIFEST), FOR_LAYOUT)
 
     return {
@@ -109,7 +106,9 @@ def dataset_fingerprints(params: Params, name: str, project: Path = Path(), quic
         paths.descriptions_fingerprint: descriptions,
         paths.halves_fingerprint: lambda _: _halves(dataset.new_classes),
         paths.images_fingerprint: images,
-        paths.decoder_fingerprint: lambda before: before if quick else _decoder(before, dataset.images),
+        # The newest decoder that has had the images at hand, so it comes after them. A machine without them keeps an
+        # older decoder's vectors, and this makes the next machine that has them check those.
+        paths.decoder_fingerprint: lambda before: before | decoder,
     }
 
 
@@ -157,18 +156,6 @@ def _refuse_outputs(dataset: DatasetParams) -> None:
             Path(source).resolve().is_relative_to(out.resolve()) for out in (layout.RESULTS, layout.CACHE)
         ):
             raise ColdshotError(f"`{key}` is {source}, which a run may overwrite. Copy it to another folder.")
-
-
-def _decoder(before: Fingerprint, source: str) -> Fingerprint:
-    """The newest decoder that has had the images at hand.
-
-    A machine without them keeps an older decoder's vectors. This makes the next one that has them check those.
-    """
-    if before != (today := {"decoder": DECODER_VERSION}) and (is_remote(at := locate(source)) or is_there(at)):
-        with suppress(AbsentError):
-            open_source(at)
-            return today
-    return before
 
 
 def _halves(new: str | Sequence[str | int] | None) -> Fingerprint:
