@@ -283,7 +283,7 @@ def test_bad_credentials_stop_the_run_and_a_denied_object_is_skipped(bucket, fiv
 
 def test_a_refused_image_is_tried_again_though_its_listing_is_the_same(bucket, five, tmp_path):
     def run(before):
-        fingerprint = image_fingerprint(before, five, Choices(), stored := tmp_path / "manifest.parquet")
+        fingerprint, _ = image_fingerprint(before, five, Choices(), stored := tmp_path / "manifest.parquet")
         write_table(stored, table := manifest(five)[0])
         return fingerprint, table["sha256"].null_count
 

@@ -66,7 +66,7 @@ class Folder:
         copies = zip(self._hashed, self._files, strict=True)
         files = {entry.sha256: file for entry, file in copies if entry.sha256 and entry.sha256 in left}
         found = list(files.values())
-        contents = remote.concurrently(_content, found) if self._has_urls else map(_content, found)
+        contents = remote.concurrently(_content, found, size=_size) if self._has_urls else map(_content, found)
         for sha256, data in zip(files, contents, strict=True):
             # Hashed again, or a file that changed a moment ago would enter the pool under its old key.
             if isinstance(data, bytes) and hash_bytes(data) == sha256:
@@ -134,7 +134,9 @@ class Folder:
                 advance(1)
                 return found
 
-            return list(remote.concurrently(entry, self._files) if self._has_urls else map(entry, self._files))
+            return list(
+                remote.concurrently(entry, self._files, size=_size) if self._has_urls else map(entry, self._files)
+            )
 
 
 class ListedFolder(Folder):
@@ -188,6 +190,10 @@ def is_image(file: File) -> bool:
     from coldshot.sources.decode import looks_like_image  # slow to import, and seldom needed
 
     return file.location.is_file() and looks_like_image(file.location)
+
+
+def _size(file: File) -> int:
+    return file.size or 0
 
 
 def _content(file: File) -> bytes | str:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, File
 from coldshot.sources.urls import is_remote, is_web, reaching
+from coldshot.threads import in_order
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,11 +28,12 @@ S3_DENIALS = ("AccessDenied", "InvalidObjectState")  # the second is for an obje
 S3_NO_REASON = "403"  # the answer to HEAD has no body, so only a GET shows the reason
 
 
-def concurrently(work: Callable[[T], R], items: Sequence[T], threads: int = REQUESTS) -> Iterator[R]:
-    """`map`, with only a few results held at a time."""
+def concurrently(
+    work: Callable[[T], R], items: Sequence[T], threads: int = REQUESTS, size: Callable[[T], int] = lambda _: 0
+) -> Iterator[R]:
+    """`map`, with only a few results held at a time, and fewer if the items' `size` in bytes is large."""
     with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(items), 4 * threads):
-            yield from pool.map(work, items[start : start + 4 * threads])
+        yield from in_order(pool, work, items, 4 * threads, size)
 
 
 def child(folder: Path, path: str) -> Path:
