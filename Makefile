@@ -1,6 +1,6 @@
-# On Windows a venv has Scripts in place of bin, and Python is not called python3.
+# On Windows a venv has Scripts in place of bin, and a launcher picks Python's version.
 WINDOWS := $(filter Windows_NT,$(OS))
-PYTHON ?= $(if $(WINDOWS),python,python3)
+PYTHON ?= $(if $(WINDOWS),py -,python)$(shell cat .python-version)
 BIN := .venv/$(if $(WINDOWS),Scripts,bin)
 PACKAGE := .venv/.installed
 DEV := .venv/.installed-dev

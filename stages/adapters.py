@@ -21,7 +21,7 @@ READS = (
 )
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     outputs, wanted = Outputs(paths), params.fewshot
     if wanted.shots and wanted.adapters and (drawn := outputs.drawn_shots):
         from coldshot.classifier.adapters.training import train_adapters  # torch takes seconds to import

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 READS = ("predict.baselines", "fewshot.settings", "fewshot.shots", "fewshot.seeds")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     if not params.predict.baselines:
         return ScoreTable().write(paths.scores("baselines"))
     tasks = project_tasks(paths, params.fewshot)

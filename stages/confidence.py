@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 READS = ("prompts.ensemble", "confidence.template_sets", "confidence.views")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     outputs, wanted = Outputs(paths, params.prompts.ensemble), params.confidence
     write_table(paths.flags, flag_images(outputs.prompts, outputs.images, wanted.template_sets, wanted.views))
 

@@ -14,6 +14,6 @@ VERSION = 1
 READS = ("model.precision",)
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     model = project_model(params.model.precision, paths.sentence_vectors)
     store_texts(model, read_table(paths.sentences)["text"].to_pylist(), paths.sentence_vectors)

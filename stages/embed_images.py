@@ -17,7 +17,7 @@ VERSION = 1
 READS = ("model.precision", "confidence.views")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     # Where the images lie changes no result, so the stage does not depend on this fingerprint.
     manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model = project_model(params.model.precision, paths.image_vectors)

@@ -16,7 +16,7 @@ VERSION = 1
 READS = ("model.precision",)
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     model = project_model(params.model.precision, paths.prompt_vectors)
     table = read_table(paths.prompts)
     texts = list(dict.fromkeys(table["text"].to_pylist()))

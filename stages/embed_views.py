@@ -17,7 +17,7 @@ VERSION = 1
 READS = ("model.precision", "fewshot.views")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model, stored = project_model(params.model.precision, paths.shot_vectors), read_json(layout.SHOTS_FINGERPRINT)
     embed_shots(model, manifest, source, stored["shots"], stored["seeds"], params.fewshot.views, paths.shot_vectors)

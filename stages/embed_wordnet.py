@@ -32,7 +32,7 @@ READS = (
 NORMS_AT_ONCE = 8192
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     """Pruning needs vectors before the phrases are known, so both rounds share this stage, and one loaded model."""
     wanted, names, relatives = (
         params.hierarchy,

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 READS = ("predict.method", "confidence.threshold", "confidence.abstain", "confidence.coverage", "confidence.precision")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     outputs, hints = Outputs(paths), read_json(paths.hints_fingerprint)
     rows = outputs.images.rows(outputs.files.images["sha256"].to_pylist())
     results = evaluate(

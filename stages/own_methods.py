@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 READS = ("fewshot.settings", "fewshot.shots", "fewshot.seeds")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     recorded, table = read_json(layout.METHODS_FINGERPRINT), ScoreTable()
     if methods := {name: OwnMethod(name) for name in own_method_names()}:
         tasks = project_tasks(paths, params.fewshot)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 READS = ("fewshot.settings", "fewshot.shots", "fewshot.seeds")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     outputs = Outputs(paths)
     shots, proportions = outputs.shots(params.fewshot), proportions_of(outputs)
     setup, heads = fit_project(outputs, shots)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 READS = ("prompts.ensemble", "hierarchy.top_k", "hierarchy.top_down", "hierarchy.bottom_up", "hierarchy.blend")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     table, phrases = ScoreTable(), read_table(paths.phrases)
     if len(phrases):
         outputs = Outputs(paths, params.prompts.ensemble)
@@ -42,7 +42,7 @@ def rerank_images(
     flagged: NDArray[np.bool_],
     phrases: pa.Table,
     stored: TextVectors,
-    params: "HierarchyParams",
+    params: HierarchyParams,
 ) -> ScoreTable:
     """Each re-ranking method's answer for every image. Those not flagged keep their scores from `before`."""
     methods, classes = of_stage("rerank").values(), prompts.ensembles()
@@ -68,7 +68,7 @@ def rerank_images(
 
 
 def _phrases_in_use(
-    phrases: pa.Table, stored: TextVectors, params: "HierarchyParams", blended: bool
+    phrases: pa.Table, stored: TextVectors, params: HierarchyParams, blended: bool
 ) -> tuple[Floats, Indices]:
     """Their unit vectors (m, d), and the class of each (m,)."""
     child, top_down, in_template = (phrases[column].to_numpy() for column in ("child", "top_down", "blended"))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 READS = ("prompts.ensemble",)
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     outputs = Outputs(paths, params.prompts.ensemble)
     rank_by_templates(outputs.prompts, outputs.images).write(paths.scores("templates"))
     write_table(paths.votes, pa.table({"votes": as_lists(template_votes(outputs.prompts, outputs.images))}))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 READS = ("prompts.ensemble", "vdt.renormalise")
 
 
-def run(paths: DatasetPaths, params: "Params") -> None:
+def run(paths: DatasetPaths, params: Params) -> None:
     """The text methods count as runs with no shots, so that they get base and new accuracies too."""
     outputs, table = Outputs(paths, params.prompts.ensemble), ScoreTable()
     prompts, is_new = outputs.prompts, outputs.is_new

@@ -5,15 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 BYTES_IN_FLIGHT = 256 * 2**20
 
 
-def in_order(
+def in_order[T, R](
     workers: Executor,
     work: Callable[[T], R],
     items: Iterable[T],

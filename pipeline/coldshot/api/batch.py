@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     @classmethod
     def of_pictures(cls, images: Iterable[Picture]) -> Self:
         given = Pictures(images)
-        return cls(list(map(Entry, given.names, given.hashes)), given.read, {}, strict=True)
+        return cls(list(map(Entry, given.names, given.hashes, strict=False)), given.read, {}, strict=True)
 
     @classmethod
     def of_source(cls, origin: Origin, needs_labels: bool, split: str | None = None) -> Self:

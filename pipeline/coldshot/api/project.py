@@ -28,7 +28,7 @@ class Project:
         self._root = Path(folder).expanduser().absolute()
         self.datasets = list(project_params(self._root).datasets)
 
-    def dataset(self, name: str | None = None) -> "Dataset":
+    def dataset(self, name: str | None = None) -> Dataset:
         """The one of that name, or the only one."""
         return Dataset(DatasetPaths(choose_dataset(name, project_params(self._root).datasets), self._root))
 

@@ -41,7 +41,7 @@ class Scores(NamedTuple):
         return cls(Ranking._make(arrays[name] for name in Ranking._fields), posterior, arrays.get("blank"))
 
     @classmethod
-    def join(cls, parts: Sequence["Scores"]) -> Self:
+    def join(cls, parts: Sequence[Scores]) -> Self:
         return cls.of_arrays({name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays})
 
     @property

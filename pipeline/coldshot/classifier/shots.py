@@ -42,7 +42,7 @@ class DrawnShots:
 
 
 class Shots(NamedTuple):
-    params: "FewshotParams"
+    params: FewshotParams
     is_new: NDArray[np.bool_]  # (K,): the classes that BASE_TO_NEW does not learn from
     drawn: DrawnShots | None = None
     given: tuple[Floats, Indices] | None = None  # views (n, V, d) and labels

@@ -73,14 +73,14 @@ def remove(
         print(f"Removed {count:,} vectors of {model}.")
 
 
-def _contents() -> "Contents":
+def _contents() -> Contents:
     from coldshot.store.pool.maintenance import Contents
     from coldshot.store.pool.pool import Pool
 
     return Contents(Pool())
 
 
-def _amount(contents: "Contents") -> str:
+def _amount(contents: Contents) -> str:
     from rich.filesize import decimal
 
     return f"{decimal(sum(one.size for one in contents.segments))} of vectors in {len(contents.segments):,} files"

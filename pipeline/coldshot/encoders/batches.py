@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from itertools import batched, chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,6 @@ from coldshot.errors import ColdshotError
 from coldshot.store.block import Block
 from coldshot.threads import in_order
 
-T = TypeVar("T")
-
 
 class ImageJob(NamedTuple):
     """An image's bytes, and the key of each view that it lacks."""
@@ -31,7 +29,7 @@ class ImageJob(NamedTuple):
     keys: Mapping[str, bytes]
 
 
-Blocks = Generator[Block, None, None]
+Blocks = Generator[Block]
 
 
 class Item(NamedTuple):
@@ -49,7 +47,7 @@ def encode_texts(tower: TextTower, texts: Mapping[bytes, str]) -> Blocks:
 def text_items(tower: TextTower, texts: Mapping[bytes, str]) -> Iterator[Item]:
     for keys in batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
         ids, cut = tower.tokens.split([texts[key] for key in keys])
-        yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut)
+        yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut, strict=False)
 
 
 def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], report: Report) -> Blocks:
@@ -135,9 +133,3 @@ def _sound(vectors: NDArray[np.float32], batch: Sequence[Item]) -> NDArray[np.fl
             "Try the precision `exact`; if that fails too, the weights are at fault."
         )
     return vectors
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    stream = iter(items)
-    while batch := list(islice(stream, size)):
-        yield batch

@@ -54,7 +54,7 @@ def evaluate(
     answers: Answers,
     background: Sequence[str],
     asked: str,
-    params: "ConfidenceParams",
+    params: ConfidenceParams,
 ) -> Results:
     """`rows` has the place in `answers` of each of the files that get a prediction. `asked` is `predict.method`."""
     method, given = chosen_method(asked, answers.methods, answers.own_methods), answers.given

@@ -37,7 +37,7 @@ def fit_project(outputs: Outputs, shots: Shots) -> tuple[Setup, dict[str, Head]]
     return setup, fit_all(texts, shots, outputs.images, proportions_of(outputs))
 
 
-def project_tasks(paths: DatasetPaths, params: "FewshotParams") -> Tasks:
+def project_tasks(paths: DatasetPaths, params: FewshotParams) -> Tasks:
     outputs = Outputs(paths)
     texts = text_side(outputs.prompts, outputs.sentences)
     return Tasks(texts, float(outputs.prompts.scale), outputs.shots(params), outputs.images)
@@ -50,7 +50,7 @@ def classifier_outputs(paths: DatasetPaths) -> list[Path]:
     return [paths.classifier, paths.decisions]
 
 
-def stored_classifier(paths: DatasetPaths, params: "Params", method: str) -> Saved:
+def stored_classifier(paths: DatasetPaths, params: Params, method: str) -> Saved:
     """As the stages left it. The caller checks that `classifier_outputs` are fresh."""
     if is_from_an_older_release(paths.root):
         return _fitted_again(Outputs(paths), params, method)
@@ -61,7 +61,7 @@ def stored_classifier(paths: DatasetPaths, params: "Params", method: str) -> Sav
     return Saved.of_fields(read_fields(paths.classifier_setup) | read_fields(paths.head(method)) | decisions)
 
 
-def _fitted_again(outputs: Outputs, params: "Params", method: str) -> Saved:
+def _fitted_again(outputs: Outputs, params: Params, method: str) -> Saved:
     """Release 0.2.0 stored all that a classifier is fitted from, and no classifier."""
     setup, heads = fit_project(outputs, outputs.shots(params.fewshot))
     if method not in heads:

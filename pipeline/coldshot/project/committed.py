@@ -25,7 +25,7 @@ def committed_predictions(paths: DatasetPaths) -> Committed | None:
     try:
         table = read_table(cached_copy(paths.all_predictions, outs[paths.all_predictions]).files[""])
         method = json.loads(git("show", f"HEAD:./{paths.metrics.as_posix()}"))["predictions_by"]
-    except (ColdshotError, ValueError):
+    except ColdshotError, ValueError:
         return None
     chosen = table.select(["path", "prediction"]).filter(table["method"].to_numpy() == method)
     by_path = defaultdict(list)

@@ -84,7 +84,7 @@ class Outputs:
     def given(self) -> Given:
         return Given.of(read_table(self.paths.given), self.images)
 
-    def shots(self, params: "FewshotParams") -> Shots:
+    def shots(self, params: FewshotParams) -> Shots:
         """Those in label files are among the images to label, whose vectors are stored, so they need no model."""
         rows = self.images.shuffled[(self.given.taught & (self.given.labels != UNLISTED))[self.images.shuffled]]
         given = (self.images.every_view(rows), self.given.labels[rows]) if len(rows) else None

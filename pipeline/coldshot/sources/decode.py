@@ -72,7 +72,7 @@ def _reasons() -> Iterator[None]:
     """A failure's text is stored, so it must be the same on each run."""
     try:
         yield
-    except (BadImageError, MemoryError):
+    except BadImageError, MemoryError:
         raise
     except UnidentifiedImageError:
         raise BadImageError("not an image in a known format") from None

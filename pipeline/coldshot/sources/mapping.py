@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from coldshot.config import settings
 from coldshot.console import progress
 from coldshot.threads import in_order
 
-R = TypeVar("R")
-
 AHEAD = 8  # files for each worker, so that one slow file leaves no worker idle
 
 
-def map_files(
+def map_files[R](
     work: Callable[[str, bytes], R], files: Iterable[tuple[str, bytes]], what: str, count: int
 ) -> Iterator[tuple[str, R]]:
     """Each file's hash, and what `work` makes of that and its bytes. `what` and `count` are for the progress bar."""

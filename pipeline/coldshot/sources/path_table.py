@@ -46,7 +46,7 @@ def read_path_table(path: Path, choices: Choices = Choices()) -> Listing:  # noq
             raise ColdshotError(f"{where} has no path.")
         paths.append(written if is_url(written) else posixpath.normpath(written.replace("\\", "/")))
     labels, splits, notes = labels_of(table, rows, image, choices)
-    return Listing(path, path.parent, list(map(Listed, paths, splits, labels)), {}, notes)
+    return Listing(path, path.parent, list(map(Listed, paths, splits, labels, strict=False)), {}, notes)
 
 
 def _searched(listing: Listing) -> Listing:

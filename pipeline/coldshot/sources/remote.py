@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 from urllib.parse import quote
 
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, File
 from coldshot.sources.urls import is_remote, is_web, reaching
 from coldshot.threads import in_order
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 REQUESTS = 16
 BLOCK_BYTES = 8 * 2**20
@@ -28,7 +25,7 @@ S3_DENIALS = ("AccessDenied", "InvalidObjectState")  # the second is for an obje
 S3_NO_REASON = "403"  # the answer to HEAD has no body, so only a GET shows the reason
 
 
-def concurrently(
+def concurrently[T, R](
     work: Callable[[T], R], items: Sequence[T], threads: int = REQUESTS, size: Callable[[T], int] = lambda _: 0
 ) -> Iterator[R]:
     """`map`, with only a few results held at a time, and fewer if the items' `size` in bytes is large."""

@@ -55,7 +55,7 @@ def reaching(location: Path) -> Iterator[None]:
     """Turn the failure of a network or a server into one message."""
     try:
         yield
-    except (ColdshotError, MemoryError):
+    except ColdshotError, MemoryError:
         raise
     except Exception as error:  # each file system's client has its own kinds
         if not is_remote(location):

@@ -32,10 +32,10 @@ class Block:
     cut: NDArray[np.bool_]
     logits: Logits
 
-    def take(self, rows: Sequence[int]) -> "Block":
+    def take(self, rows: Sequence[int]) -> Block:
         return Block([self.keys[row] for row in rows], self.vectors[list(rows)], self.cut[list(rows)], self.logits)
 
-    def claim(self, wanted: set[bytes]) -> "Block":
+    def claim(self, wanted: set[bytes]) -> Block:
         """The wanted rows, whose keys then leave the set."""
         rows = {key: row for row, key in enumerate(self.keys) if key in wanted}
         wanted.difference_update(rows)
@@ -45,7 +45,7 @@ class Block:
         return self.vectors[start:stop]
 
     @classmethod
-    def join(cls, blocks: Sequence[Self]) -> "Block":
+    def join(cls, blocks: Sequence[Self]) -> Block:
         """One block with each key once."""
         keys = [key for block in blocks for key in block.keys]
         vectors, cut = np.concatenate([b.vectors for b in blocks]), np.concatenate([b.cut for b in blocks])

@@ -34,7 +34,7 @@ def write_inspections(store: Path, found: Mapping[str, Inspection]) -> None:
 
 def read_inspections(file: Path) -> dict[str, Inspection]:
     hashes, *fields = read_table(file).select(SCHEMA.names).to_pydict().values()
-    return dict(zip(hashes, map(Inspection, *fields), strict=True))
+    return dict(zip(hashes, map(Inspection, *fields, strict=False), strict=True))
 
 
 def blank_images(store: Path) -> set[str]:

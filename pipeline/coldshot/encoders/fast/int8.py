@@ -55,9 +55,9 @@ class Int8Layer:
         kernels.add_products(values, self._out(packed), scales, self._out.bias)
         kernels.pack_normalised(values, *self._second_norm, self._epsilon, packed, scales)
         inner = self._up(packed)
-        packed = np.empty(inner.shape, np.uint8)
-        kernels.pack_activated(inner, self._up.bias, *self._activation, self._down.gain, packed, scales)
-        kernels.add_products(values, self._down(packed), scales, self._down.bias)
+        activated = np.empty(inner.shape, np.uint8)
+        kernels.pack_activated(inner, self._up.bias, *self._activation, self._down.gain, activated, scales)
+        kernels.add_products(values, self._down(activated), scales, self._down.bias)
         return rows
 
 

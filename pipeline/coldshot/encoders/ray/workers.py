@@ -39,7 +39,7 @@ class Parcel:
     fault: str | None = None
 
     @classmethod
-    def open(cls, table: pa.Table) -> "Parcel":
+    def open(cls, table: pa.Table) -> Parcel:
         parcel: Parcel = pickle.loads(table["parcel"][0].as_buffer())
         return parcel
 

@@ -73,7 +73,7 @@ def text_anchors(classes: Floats, sums: Floats, counts: Floats) -> Floats:
 def discriminant(means: Floats, covariance: Floats, centre: Floats) -> tuple[Floats, Floats]:
     """The weights and bias of the log-likelihoods of Gaussians at `centre + means` that share a covariance."""
     weights = np.linalg.solve(covariance, means.T).T.astype(np.float32)
-    return np.ascontiguousarray(weights), -(weights * (centre + means / 2)).sum(axis=1)
+    return np.ascontiguousarray(weights), -(weights * (centre + means / 2)).sum(axis=1, dtype=np.float32)
 
 
 def round_shape(scatter: Floats, identity: float) -> Floats:

@@ -14,6 +14,7 @@ def sentence_ensemble(sentences: Floats, members: Indices, fallback: Floats, ren
     total, counts = np.zeros_like(fallback), (members >= 0).sum(axis=1, keepdims=True, dtype=np.float32)
     for rows in members.T:
         total[rows >= 0] += unit(sentences[rows[rows >= 0]])
-    classes, described = total / np.maximum(counts, 1), counts[:, 0] > 0
+    classes: Floats = total / counts.clip(1)
+    described = counts[:, 0] > 0
     classes[~described] = unit(fallback[~described]) * np.linalg.norm(classes[described], axis=1).mean()
     return unit(classes) if renormalise else classes

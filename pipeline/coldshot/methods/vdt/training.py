@@ -24,7 +24,7 @@ class Shots(NamedTuple):
     labels: Tensor
     ranks: Tensor
 
-    def where(self, kept: Tensor) -> "Shots":
+    def where(self, kept: Tensor) -> Shots:
         return Shots._make(values[kept] for values in self)
 
 

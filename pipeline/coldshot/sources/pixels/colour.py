@@ -35,7 +35,7 @@ def _transform(profile: bytes) -> Transform | None:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = MODES[source.profile.xcolor_space]
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, KeyError, ValueError, ImageCms.PyCMSError):
+    except OSError, KeyError, ValueError, ImageCms.PyCMSError:
         return None
     cube = np.stack(np.meshgrid(*[np.arange(0, 256, 17, dtype=np.uint8)] * 3), axis=-1).reshape(64, 64, 3)
     chart = Image.fromarray(cube).convert(mode)

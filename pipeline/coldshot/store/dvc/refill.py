@@ -54,6 +54,6 @@ def earlier_inspections(output: Path) -> dict[str, Inspection]:
 def _naming_damage(cached: Cached) -> Iterator[None]:
     try:
         yield
-    except (DamagedOutputError, FileNotFoundError):
+    except DamagedOutputError, FileNotFoundError:
         cached.evict_damaged()
         say(f"A part of an earlier {cached.output} is damaged or missing in DVC's cache, and is not used.")

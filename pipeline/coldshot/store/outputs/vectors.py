@@ -99,7 +99,7 @@ class VectorStore:
         views = self.index["view"].unique().to_pylist()
         return Images(self.index["sha256"][: len(self.index) // len(views)].to_pylist(), views, self.read)
 
-    def require_same_model(self, other: "VectorStore") -> None:
+    def require_same_model(self, other: VectorStore) -> None:
         if self.shelf.model != other.shelf.model:
             raise ColdshotError(f"{self._path} and {other._path} come from different models. Run `dvc repro`.")
 

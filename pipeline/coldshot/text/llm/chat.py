@@ -56,7 +56,7 @@ class Chat:
             refusal, content = message.refusal, message.content
         except openai.APIError as error:
             raise ColdshotError(f"{self._server.endpoint} failed: {self._safe(error).rstrip('.')}.") from None
-        except (AttributeError, IndexError, TypeError, ValueError):
+        except AttributeError, IndexError, TypeError, ValueError:
             raise ColdshotError(f"{self._server.endpoint} did not answer with a chat completion.") from None
         if refusal or finish == "content_filter":
             raise RefusalError
