@@ -53,6 +53,9 @@ model:
   revision: null
   # fast: the quickest arithmetic (int8 or 16 bits) that agrees with fp32 on this machine. exact: fp32.
   precision: fast
+  # Also store what the model's inner layers see, for the methods that learn from images. It doubles the stored bytes.
+  # Turning it on encodes the images again.
+  detail: true
 
 predict:
   # The method behind predictions.csv. auto is few_shot where there are shots, and zero_shot otherwise.

@@ -82,6 +82,7 @@ class ModelParams(Section):
     name: Text
     revision: Text | None
     precision: Literal["fast", "exact"]
+    detail: bool
 
 
 class PromptParams(Section):

@@ -1,7 +1,9 @@
-"""The views of an image that get a vector each."""
+"""The views of an image that get a vector each, and with `model.detail` a second row."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from enum import StrEnum
+
+DETAIL = " detail"  # ends the name of a view's second row. It is part of that row's key, as a view's name is
 
 
 class View(StrEnum):
@@ -22,3 +24,8 @@ def training_views(augmented: int) -> list[str]:
 def labelling_views(more: Collection[str]) -> list[str]:
     """The raw view and those asked for, in the one order in which they are stored."""
     return [view for view in View if view is View.RAW or view in more]
+
+
+def with_detail(views: Sequence[str], wanted: bool = True) -> list[str]:
+    """The names of all the rows of an image, in the order in which they are stored."""
+    return [*views, *(view + DETAIL for view in views if wanted)]

@@ -1,13 +1,12 @@
 """Storing the vectors of a dataset's images. Its source is opened only for what the pool lacks."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from coldshot.config.views import labelling_views, training_views
 from coldshot.console import say
 from coldshot.dataset.manifest import images_to_label
 from coldshot.dataset.shots import draw_shots, shot_candidates
@@ -21,10 +20,10 @@ from coldshot.store.outputs.tables import write_table
 
 
 def embed_images(
-    model: PooledModel, manifest: pa.Table, source: Origin, more: Collection[str], output: Path
+    model: PooledModel, manifest: pa.Table, source: Origin, views: Sequence[str], output: Path
 ) -> dict[str, Inspection]:
-    """Each distinct image to label, in its plain view and in `more`. Returns what was found in each."""
-    paths, views = images_to_label(manifest), labelling_views(more)
+    """Each distinct image to label, in each view. Returns what was found in each."""
+    paths = images_to_label(manifest)
     done = _embed(model, paths, views, source)
     if 2 * len(done.skipped) > len(paths):
         raise ColdshotError(f"Most of the images in {source} do not decode: {_reasons(paths, done)}.")
@@ -33,10 +32,16 @@ def embed_images(
 
 
 def embed_shots(
-    model: PooledModel, manifest: pa.Table, source: Origin, count: int, seeds: Sequence[int], crops: int, output: Path
+    model: PooledModel,
+    manifest: pa.Table,
+    source: Origin,
+    count: int,
+    seeds: Sequence[int],
+    views: Sequence[str],
+    output: Path,
 ) -> None:
     """Draw `count` shots of each class for each seed, and store their views. Without any, only a table."""
-    (labels, paths), views = shot_candidates(manifest), training_views(crops)
+    labels, paths = shot_candidates(manifest)
     if count and (most := max(Counter(labels.values()).values(), default=0)) > count:
         say(f"A class has {most} training images, and at most {count} are used. Raise `fewshot.shots` to use more.")
     bad: dict[str, Inspection] = {}
@@ -44,12 +49,12 @@ def embed_shots(
     while len(shots := draw_shots(labels, bad, count, seeds)):
         drawn = {sha256: paths[sha256] for sha256 in sorted(set(shots["sha256"].to_pylist()))}
         done = _embed(model, drawn, views, source)
-        encoded += done.encoded
         if not done.skipped:
             store_images(
-                model, list(drawn), views, replace(done, encoded=encoded, inspections=done.inspections | bad), output
+                model, list(drawn), views, replace(done.after(encoded), inspections=done.inspections | bad), output
             )
             break
+        encoded += done.encoded
         bad |= {sha256: done.inspections[sha256] for sha256 in done.skipped}  # the next in line take their places
     else:
         if bad:

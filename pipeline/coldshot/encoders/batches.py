@@ -1,5 +1,6 @@
 """Running a tower over many images or texts, in checked batches."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from coldshot.config import settings
+from coldshot.config.views import DETAIL
 from coldshot.encoders.inspecting import Report, inspect, inspected
 from coldshot.encoders.protocol import ImageTower, TextTower, Tower
 from coldshot.errors import ColdshotError
@@ -21,7 +23,7 @@ from coldshot.threads import in_order
 
 
 class ImageJob(NamedTuple):
-    """An image's bytes, and the key of each view that it lacks."""
+    """An image's bytes, and the key of each row that it lacks, by the name of its view."""
 
     sha256: str
     name: str
@@ -33,7 +35,9 @@ Blocks = Generator[Block]
 
 
 class Item(NamedTuple):
-    key: bytes
+    """One input of a tower. `keys` has those of the wanted results: at 0 the vector's, and at 1 the detail's."""
+
+    keys: Mapping[int, bytes]
     name: str
     inputs: Any
     cut: bool = False
@@ -47,7 +51,7 @@ def encode_texts(tower: TextTower, texts: Mapping[bytes, str]) -> Blocks:
 def text_items(tower: TextTower, texts: Mapping[bytes, str]) -> Iterator[Item]:
     for keys in batched(sorted(texts, key=lambda key: tower.order(texts[key])), tower.pace.batch):
         ids, cut = tower.tokens.split([texts[key] for key in keys])
-        yield from map(Item, keys, (repr(texts[key]) for key in keys), ids, cut, strict=False)
+        yield from map(Item, ({0: key} for key in keys), (repr(texts[key]) for key in keys), ids, cut, strict=False)
 
 
 def encode_images(load: Callable[[], ImageTower], jobs: Iterator[ImageJob], report: Report) -> Blocks:
@@ -78,17 +82,20 @@ class Preparer:
     least_side: int | None
 
     def __call__(self, report: Report, job: ImageJob) -> list[Item]:
+        by_view: dict[str, dict[int, bytes]] = defaultdict(dict)
+        for view, key in job.keys.items():
+            by_view[view.removesuffix(DETAIL)][int(view.endswith(DETAIL))] = key
         with inspected(job.data, job.name, self.least_side) as (image, found):
             report(job.sha256, found)
             if image is None:
                 return []
             try:
-                inputs = self.prepare(image, list(job.keys), job.sha256)
+                inputs = self.prepare(image, list(by_view), job.sha256)
             except MemoryError:
                 raise
             except Exception as error:
                 raise ColdshotError(f"The model's preprocessing failed on {job.name}: {error!r}") from error
-        return [Item(key, job.name, one) for key, one in zip(job.keys.values(), inputs, strict=True)]
+        return [Item(keys, job.name, one) for keys, one in zip(by_view.values(), inputs, strict=True)]
 
 
 @contextmanager
@@ -108,8 +115,10 @@ class _Checked:
         self._tower, self._most = tower, tower.pace.batch
 
     def block(self, batch: Sequence[Item]) -> Block:
-        cut = np.array([item.cut for item in batch])
-        return Block([item.key for item in batch], self._vectors(batch), cut, self._tower.logits)
+        wanted = [(row, part, key) for row, item in enumerate(batch) for part, key in item.keys.items()]
+        rows, parts, keys = map(list, zip(*wanted, strict=True))
+        cut = np.array([batch[row].cut for row in rows])
+        return Block(keys, self._vectors(batch)[rows, parts], cut, self._tower.logits)
 
     def _vectors(self, batch: Sequence[Item]) -> NDArray[np.float32]:
         if len(batch) <= self._most:
@@ -125,9 +134,10 @@ class _Checked:
 
 
 def _sound(vectors: NDArray[np.float32], batch: Sequence[Item]) -> NDArray[np.float32]:
-    if vectors.ndim != 2:
-        raise ColdshotError(f"The model gave an array of shape {vectors.shape[1:]} for {batch[0].name}, no vector.")
-    if len(faults := np.flatnonzero(~np.isfinite(vectors).all(axis=1) | ~vectors.any(axis=1))):
+    """As (n, parts, d)."""
+    if vectors.ndim == 2:
+        vectors = vectors[:, None]
+    if len(faults := np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2)) | ~vectors[:, 0].any(axis=1))):
         raise ColdshotError(
             f"The model gave NaN, infinity or only zeros for {batch[faults[0]].name}. "
             "Try the precision `exact`; if that fails too, the weights are at fault."

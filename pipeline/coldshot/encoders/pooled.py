@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from coldshot.config.views import DETAIL, View, with_detail
 from coldshot.console import progress, say
 from coldshot.encoders.batches import Blocks, ImageJob
 from coldshot.encoders.checkpoint import Checkpoint
@@ -26,8 +27,11 @@ Lacking = Mapping[str, list[str]]  # the views of each image that have no vector
 
 @dataclass(frozen=True)
 class Embedded:
+    """`encoded` and `reused` count inputs of the model: texts, or views of images, with or without their detail."""
+
     block: Block
     encoded: int
+    reused: int
     inspections: dict[str, Inspection]  # of each image, by its hash
 
     @cached_property
@@ -43,9 +47,13 @@ class Embedded:
         if blanks := sorted(names[sha256] for sha256 in self.blank):
             say(f"{len(blanks)} blank, of one flat colour, and so of low confidence: {some(blanks)}")
 
+    def after(self, encoded_earlier: int) -> Embedded:
+        """With some of the reused ones counted as encoded, since the same stage encoded them a moment ago."""
+        return replace(self, encoded=self.encoded + encoded_earlier, reused=self.reused - encoded_earlier)
+
     @property
     def work(self) -> str:
-        return f"encoded {self.encoded}, reused {len(self.block.keys) - self.encoded}"
+        return f"encoded {self.encoded}, reused {self.reused}"
 
 
 class PooledModel:
@@ -94,10 +102,13 @@ class PooledModel:
         block = rows.finish()
         if cut := [f"{text[:60]}..." for text, is_cut in zip(by_key.values(), block.cut, strict=True) if is_cut]:
             say(f"{len(cut)} of the texts passed the model's token limit, and lost their ends: {some(cut)}")
-        return Embedded(block, len(missing), {})
+        return Embedded(block, len(missing), len(by_key) - len(missing), {})
 
     def images(self, names: Mapping[str, str], views: Sequence[str], read: ReadImages) -> Embedded:
-        """A row for each view of each image that decodes, view by view. `names` maps hashes to names for messages."""
+        """A row for each view of each image that decodes, view by view. `names` maps hashes to names for messages.
+
+        For their detail too, give the views `with_detail`.
+        """
         found = self._known(names)
         rows, lacking = self._look_up_images(found, views)
         # What an earlier decoder made of a file holds only until the file is at hand, and this one has seen it.
@@ -107,10 +118,9 @@ class PooledModel:
             found |= seen
             rows, lacking = self._look_up_images(found, views) if changed else (rows, lacking)
 
-        encoded = 0
         if wanted := _unencoded(found, lacking):  # so a teammate needs no images for the sake of a bad one
             try:
-                encoded = self._encode_images(rows, {s: lacking[s] for s in wanted}, found, names, read)
+                self._encode_images(rows, {s: lacking[s] for s in wanted}, found, names, read)
             except AbsentError:  # a shared pool told of new pixels, whose vectors it lacks. The old ones must serve
                 found |= {sha256: self._earlier.get(sha256, Inspection()) for sha256 in wanted}
                 rows, lacking = self._look_up_images(found, views)
@@ -121,7 +131,16 @@ class PooledModel:
                     raise ColdshotError(f"{some(names[s] for s in unread)} changed during this run. Run it again.")
         if any(one.problem and lacking[sha256] != [*views] for sha256, one in found.items()):  # it decoded once
             rows, _ = self._look_up_images({s: one for s, one in found.items() if not one.problem}, views)
-        return Embedded(rows.finish(), encoded, found)
+        sound = [sha256 for sha256, one in found.items() if not one.problem]
+        encoded = sum(_inputs(lacking[sha256]) for sha256 in sound if lacking[sha256])
+        return Embedded(rows.finish(), encoded, len(sound) * _inputs(views) - encoded, found)
+
+    def lacks_only_detail(self, hashes: Collection[str]) -> bool:
+        """Whether asking for detail would encode again any of these images that the pool already has."""
+        found = self._known(hashes)
+        plain, detail = ([self.image_key(s, view, found[s].since) for s in found] for view in with_detail([View.RAW]))
+        lacking = self._pool.lacking(self.image_shelf, plain + detail)
+        return any(first not in lacking and second in lacking for first, second in zip(plain, detail, strict=True))
 
     def _known(self, hashes: Collection[str]) -> dict[str, Inspection]:
         """In the order of the hashes. An image of which nothing is known may have vectors from the first decoder."""
@@ -152,7 +171,7 @@ class PooledModel:
         found: dict[str, Inspection],
         names: Mapping[str, str],
         read: ReadImages,
-    ) -> int:
+    ) -> None:
         """Only decoding tells an image's `since`, so a block gets its true keys as it arrives. `found` is updated."""
         keys = {s: {view: self.image_key(s, view, found[s].since) for view in views} for s, views in lacking.items()}
         owners = {key: (sha256, view) for sha256, own in keys.items() for view, key in own.items()}
@@ -170,7 +189,7 @@ class PooledModel:
                     keep({sha256: found[sha256] for sha256, _ in images})
                     yield replace(block, keys=true_keys)
 
-        return self._encode(self.image_shelf, rows, with_true_keys())
+        self._encode(self.image_shelf, rows, with_true_keys())
 
     def _look_up(self, shelf: Shelf, keys: Collection[bytes]) -> Gathering:
         rows = Gathering(keys, self._scratch)
@@ -185,18 +204,20 @@ class PooledModel:
                 rows.add(block)
         return rows
 
-    def _encode(self, shelf: Shelf, rows: Gathering, blocks: Blocks) -> int:
-        wanted = len(rows.missing)
+    def _encode(self, shelf: Shelf, rows: Gathering, blocks: Blocks) -> None:
         with (
             closing(blocks),
             self._pool.writer(shelf, self._checkpoint.name) as publish,
-            progress(f"Encoding {shelf.kind}", wanted) as advance,
+            progress(f"Encoding {shelf.kind}", len(rows.missing)) as advance,
         ):
             for block in blocks:
                 publish(block)
                 rows.add(block)
                 advance(len(block.keys))
-        return wanted - len(rows.missing)
+
+
+def _inputs(views: Sequence[str]) -> int:
+    return len({view.removesuffix(DETAIL) for view in views})
 
 
 def _unencoded(found: Mapping[str, Inspection], lacking: Lacking) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the rest of coldshot needs from a loaded model. Vectors are float32 (n, d), with their norms."""
+"""What the rest of coldshot needs from a loaded model. Vectors are float32, with their norms."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
@@ -26,7 +26,7 @@ class Tower(Protocol):
     pace: Pace
 
     def encode(self, inputs: Sequence[Any]) -> NDArray[np.float32]:
-        """The streams share this."""
+        """(n, d) for texts, and (n, 2, d) for images: each vector, and its detail. The streams share this."""
 
 
 class ImageTower(Tower, Protocol):

@@ -1,7 +1,6 @@
 """From the pool and the model to a stage's self-contained store."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def store_texts(model: PooledModel, texts: Iterable[str], output: Path, encoded_
     done = model.texts(distinct)
     write_vectors(output, model.text_shelf, done.block, {"text": distinct})
     if distinct:
-        print(f"{output}: {replace(done, encoded=done.encoded + encoded_earlier).work}")
+        print(f"{output}: {done.after(encoded_earlier).work}")
     return done.block
 
 

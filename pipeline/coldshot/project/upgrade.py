@@ -20,6 +20,8 @@ from coldshot.project.yaml_document import copy_key, dump_document, load_documen
 
 BACKUPS = "before-upgrade"
 RETIRED = re.compile(r"cache/[^/]+/(rankings|reranked|described|adapted|recommended|beliefs|(shot_)?choices)\.parquet")
+# A project from when projects held scripts gets these, since the defaults would encode its images again.
+AS_IN_0_2_0 = {"model": {"detail": False}}
 FIRST_SECTIONS = ("datasets", "model", "predict")
 
 
@@ -51,7 +53,7 @@ def upgrade_project(project: Path) -> list[str]:
     texts = {file: read_text(origin / file) for file in files.take}
     if PIPELINE.name in files.displaced:
         texts[PIPELINE.name] = _merged(pipeline, load_document(origin / PIPELINE), parts)
-    params, keys = _with_missing_keys(project / layout.PARAMS)
+    params, keys = _with_missing_keys(project / layout.PARAMS, AS_IN_0_2_0 if files.drop else {})
     texts[layout.PARAMS.name] = params
     texts |= {file: _with_missing_lines(project / file, origin / file) for file in APPENDED}
     texts = {file: text for file, text in texts.items() if text != _text_or_nothing(project / file)}
@@ -116,10 +118,11 @@ def _stranded(project: Path, pipeline: Any, released: Collection[str]) -> Iterat
             yield f"Your stages/{script.name} imports coldshot's inner modules, which have moved. Use coldshot.Project."
 
 
-def _with_missing_keys(path: Path) -> tuple[str, list[str]]:
+def _with_missing_keys(path: Path, instead: Mapping[str, Mapping[str, Any]]) -> tuple[str, list[str]]:
     """The text of params.yaml with each missing key, its default and its comment; and those keys.
 
     They would have their defaults anyway, but the user should see them, and `dvc exp run -S` sets no absent key.
+    `instead` holds values, by section, that take the defaults' place.
     """
     params, added = load_document(path), []
 
@@ -128,7 +131,10 @@ def _with_missing_keys(path: Path) -> tuple[str, list[str]]:
             copy_key(key, defaults, block)
             added.append(prefix + key)
 
-    complete(params, defaults := load_document(DEFAULTS), "")
+    defaults = load_document(DEFAULTS)
+    for section, values in instead.items():
+        defaults[section].update(values)
+    complete(params, defaults, "")
     blocks = {name: (block, defaults.get(name)) for name, block in params.items() if name != "datasets"}
     for name, block in params["datasets"].items() if isinstance(params.get("datasets"), dict) else ():
         blocks[f"datasets.{name}"] = block, defaults["datasets"][DEFAULT_DATASET]

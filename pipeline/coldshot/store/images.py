@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from coldshot.config.views import DETAIL
 from coldshot.errors import ColdshotError, some
 
 SCORES_AT_ONCE = 2**23
@@ -13,10 +14,18 @@ ROWS_AT_ONCE = 8192  # a shard of a store
 
 
 class Images:
-    """`read(start, stop)` gives rows: one view after another, each with the images in the order of `hashes`."""
+    """`read(start, stop)` gives rows: one view after another, each with the images in the order of `hashes`.
+
+    If the views are followed by their detail, that is `detail`, which has the same views and the same width.
+    """
 
     def __init__(self, hashes: Sequence[str], views: Sequence[str], read: Callable[[int, int], NDArray[np.float32]]):
-        self.hashes, self.views, self._read = hashes, views, read
+        self.hashes, self._read = hashes, read
+        self.views: Sequence[str] = [view for view in views if not view.endswith(DETAIL)]
+        self.detail: Images | None = None
+        if len(self.views) < len(views):
+            past = len(self.views) * len(hashes)
+            self.detail = Images(hashes, self.views, lambda start, stop: read(past + start, past + stop))
 
     def batches(self, view: str, width: int, wanted: NDArray[np.bool_] | None = None) -> Iterator[NDArray[np.float32]]:
         """A view's vectors, or only the wanted ones, so few at a time that `width` scores for each fit in memory."""

@@ -1,6 +1,6 @@
 """The plain path: any dual encoder, run by transformers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from coldshot.config.views import View
 from coldshot.encoders.backends.pretrained import load_part
 from coldshot.encoders.backends.tokens import Ids, Tokens
 from coldshot.encoders.checkpoint import Checkpoint
+from coldshot.encoders.detail import beside, detail_depths, mean_token
 from coldshot.encoders.device import choose_pace
 from coldshot.encoders.perturb import MIRROR_AXES, perturb
 from coldshot.encoders.protocol import Pace
@@ -37,13 +38,11 @@ class _Reference:
         self.model = model.eval().to(device, dtype)
         self.pace = Pace(choose_pace(device, *batches).batch, streams=1, threads=settings.cores())
 
-    def _run(self, tower: Callable[..., Any], inputs: Inputs) -> NDArray[np.float32]:
-        moved = {
+    def _moved(self, inputs: Inputs) -> Inputs:
+        return {
             name: value.to(self._device, self._dtype if value.is_floating_point() else None)
             for name, value in inputs.items()
         }
-        vectors: NDArray[np.float32] = tower(**moved).pooler_output.float().cpu().numpy()
-        return vectors
 
 
 class ReferenceImages(_Reference):
@@ -56,8 +55,13 @@ class ReferenceImages(_Reference):
         self.prepare = partial(_prepare, self.processor)
 
     def encode(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
-        batch = {name: torch.cat([one[name] for one in inputs]) for name in inputs[0]}
-        return self._run(self.model.get_image_features, batch)
+        batch = self._moved({name: torch.cat([one[name] for one in inputs]) for name in inputs[0]})
+        output = self.model.get_image_features(**batch, output_hidden_states=True)
+        states = output.hidden_states or ()  # the first is the first layer's input
+        inner = [states[depth] for depth in detail_depths(len(states) - 1)] if states else []
+        tokens = [one.flatten(2).mT if one.ndim == 4 else one for one in inner]  # a convolution's are a grid
+        means = [mean_token(one, batch.get("pixel_attention_mask")) for one in tokens]
+        return beside(_vectors(output), means).cpu().numpy()
 
 
 def _prepare(processor: Any, image: Image, views: Sequence[str], sha256: str) -> list[Inputs]:
@@ -82,7 +86,14 @@ class ReferenceTexts(_Reference):
         return len(text)  # texts of like length need little padding
 
     def encode(self, inputs: Sequence[Ids]) -> NDArray[np.float32]:
-        return self._run(self.model.get_text_features, self.tokens.padded(inputs))
+        return _vectors(self.model.get_text_features(**self._moved(self.tokens.padded(inputs)))).cpu().numpy()
+
+
+def _vectors(output: Any) -> torch.Tensor:
+    vectors: torch.Tensor = output.pooler_output
+    if vectors.ndim != 2:
+        raise ValueError(f"it gave an array of shape {tuple(vectors.shape[1:])}, no vector")
+    return vectors.float()
 
 
 def _read_logits(model: Any, name: str) -> Logits:

@@ -36,10 +36,13 @@ def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device:
 
 
 def holds(vectors: NDArray[np.float32], expected: NDArray[np.float32]) -> bool:
-    norms, expected_norms = np.linalg.norm(vectors, axis=1), np.linalg.norm(expected, axis=1)
+    """Images' vectors and their detail must each hold."""
+    norms, expected_norms = np.linalg.norm(vectors, axis=-1), np.linalg.norm(expected, axis=-1)
     with np.errstate(all="ignore"):  # NaN fails each test
-        cosines, stretch = (vectors * expected).sum(axis=1) / norms / expected_norms, abs(norms / expected_norms - 1)
-    return bool(cosines.mean() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE and stretch.max() <= MOST_STRETCH)
+        cosines, stretch = (vectors * expected).sum(axis=-1) / norms / expected_norms, abs(norms / expected_norms - 1)
+    return bool(
+        cosines.mean(axis=0).min() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE and stretch.max() <= MOST_STRETCH
+    )
 
 
 def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Plan, Any]:

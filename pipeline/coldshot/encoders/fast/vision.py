@@ -1,6 +1,6 @@
 """The image towers of CLIP and SigLIP."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from coldshot.encoders.detail import beside, detail_depths, mean_token
 from coldshot.encoders.device import choose_pace, own_queue
 from coldshot.encoders.fast.attention import within_sequences
 from coldshot.encoders.fast.blueprint import Preprocessing, Shape
@@ -46,7 +47,14 @@ class FastImages:
     def encode(self, inputs: Sequence[Pixels]) -> NDArray[np.float32]:
         with own_queue(self._device):
             patches = self._patches(torch.addcmul(self._shift, self._upload(inputs), self._gain))
-            return (self._clip(patches) if self._shape.family == "clip" else self._siglip(patches)).cpu().numpy()
+            means: list[Tensor] = []
+
+            def show(depth: int, rows: Tensor) -> None:
+                if depth in detail_depths(self._shape.layers):
+                    means.append(mean_token(rows.unflatten(0, (len(patches), -1))))
+
+            run = self._clip if self._shape.family == "clip" else self._siglip
+            return beside(run(patches, partial(self._stack, attend=self._attend, show=show)), means).cpu().numpy()
 
     def _upload(self, inputs: Sequence[Pixels]) -> Tensor:
         """Bytes (n, height, width, 3) on the device. Mirrored views are made there, so each picture travels once."""
@@ -66,14 +74,14 @@ class FastImages:
         squares = pixels.unfold(1, self._patch, self._patch).unfold(2, self._patch, self._patch)
         return functional.linear(squares.permute(0, 1, 2, 4, 5, 3).flatten(3).flatten(1, 2), self._filters)
 
-    def _clip(self, patches: Tensor) -> Tensor:
+    def _clip(self, patches: Tensor, stack: Callable[..., Tensor]) -> Tensor:
         tokens = torch.cat([self._class_token.expand(len(patches), 1, -1), patches], 1) + self._places
         rows = normalise(tokens, self._first_norm, self._shape).flatten(0, 1)
-        pooled = self._stack(rows, self._attend, torch.arange(0, len(rows), len(self._places), device=self._device))
+        pooled = stack(rows, wanted=torch.arange(0, len(rows), len(self._places), device=self._device))
         return functional.linear(normalise(pooled, self._norm, self._shape), self._projection)
 
-    def _siglip(self, patches: Tensor) -> Tensor:
-        rows = self._stack((patches + self._places).flatten(0, 1), self._attend)
+    def _siglip(self, patches: Tensor, stack: Callable[..., Tensor]) -> Tensor:
+        rows = stack((patches + self._places).flatten(0, 1))
         return self._pool(normalise(rows, self._norm, self._shape).view_as(patches))
 
 

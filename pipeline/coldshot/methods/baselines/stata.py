@@ -1,5 +1,7 @@
 """StatA (Zanella et al. 2025), a transductive baseline: diagonal Gaussians anchored to the text, on a graph."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -40,7 +42,8 @@ def stata(images: Floats, classes: Floats, scale: float) -> Floats:
         sizes = np.bincount(logits.argmax(axis=1), minlength=len(classes)).astype(np.float32)[:, None]
         trust, counts = sizes / (sizes + 1), shares.sum(axis=0)[:, None] + TINY
         first, second = shares.T @ images / counts, shares.T @ squares / counts
-        means = unit((trust * unit(first + TINY) + (1 - trust) * classes).astype(np.float32, copy=False))
+        blended: Any = trust * unit(first + TINY) + (1 - trust) * classes
+        means = unit(blended)
         variances = trust * (second - 2 * first * means + means**2) + (1 - trust) * (anchor + (classes - means) ** 2)
     return logits
 

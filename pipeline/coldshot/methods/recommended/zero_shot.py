@@ -1,7 +1,7 @@
 """`zero_shot`: a class is a mixture of its prompts, so each image is judged by the prompts that suit it."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -30,9 +30,9 @@ class Mixture(NamedTuple):
         for template, rows in enumerate(members):
             prompts[:, template] = scale * unit(texts[rows])
         share = 1 / (1 + ADVICE_WEIGHT * len(advice))
-        mean: Floats = prompts.mean(axis=1)
-        advised: Floats = ADVICE_WEIGHT * np.sum([*map(unit, advice)], axis=0, dtype=np.float32)
-        return cls(prompts, np.float32(share) * (mean + np.float32(scale) * advised), unit(unit(mean) + advised), share)
+        mean: Any = prompts.mean(axis=1)
+        advised = ADVICE_WEIGHT * sum(map(unit, advice))
+        return cls(prompts, share * (mean + scale * advised), unit(unit(mean) + advised), share)
 
     def logits(self, images: Floats) -> Floats:
         """(n, K) for unit images. The mean over prompts picks a shortlist, which then gets the log of the mean exp."""
