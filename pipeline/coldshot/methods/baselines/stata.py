@@ -1,7 +1,5 @@
 """StatA (Zanella et al. 2025), a transductive baseline: diagonal Gaussians anchored to the text, on a graph."""
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -42,8 +40,7 @@ def stata(images: Floats, classes: Floats, scale: float) -> Floats:
         sizes = np.bincount(logits.argmax(axis=1), minlength=len(classes)).astype(np.float32)[:, None]
         trust, counts = sizes / (sizes + 1), shares.sum(axis=0)[:, None] + TINY
         first, second = shares.T @ images / counts, shares.T @ squares / counts
-        blended: Any = trust * unit(first + TINY) + (1 - trust) * classes
-        means = unit(blended)
+        means = unit(trust * unit(np.add(first, TINY, dtype=np.float32)) + (1 - trust) * classes)
         variances = trust * (second - 2 * first * means + means**2) + (1 - trust) * (anchor + (classes - means) ** 2)
     return logits
 
