@@ -7,6 +7,7 @@ stage depend, so an edit of params.yaml during a run can never be taken for what
 
 import inspect
 import sys
+from annotationlib import Format
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -23,7 +24,7 @@ def run_stage(name: str, dataset: str | None) -> None:
     if name not in (files := stage_files()):
         raise ColdshotError(f"There is no stage {name!r}. These are: {', '.join(files)}.")
     run = load_module(files[name]).run
-    takes, arguments = inspect.signature(run).parameters, dict[str, Any]()
+    takes, arguments = inspect.signature(run, annotation_format=Format.STRING).parameters, dict[str, Any]()
     if "paths" in takes:
         require(layout.DATASETS_FINGERPRINT)
         arguments["paths"] = DatasetPaths(choose_dataset(dataset, read_json(layout.DATASETS_FINGERPRINT)))
