@@ -8,7 +8,7 @@ DEV := .venv/.installed-dev
 IN_VENV := PATH="$$PWD/$(BIN):$$PATH"
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint install browser
+.PHONY: run test lint install browser gpu-check
 
 run: $(PACKAGE)
 	$(IN_VENV) coldshot run
@@ -23,6 +23,9 @@ lint: $(DEV)
 	$(IN_VENV) lint-imports --no-cache
 
 install: $(DEV)
+
+gpu-check: $(PACKAGE)
+	$(IN_VENV) python -m benchmarks.gpu_check $(ARGS)
 
 # The report is tested in a real browser: $CHROMIUM, one on PATH, Debian's if this is root, or else Playwright's own.
 browser: $(DEV)

@@ -20,11 +20,12 @@ from coldshot.encoders.fast.probes import PICTURES
 from coldshot.methods.arrays import unit
 
 WORKS = ("images", "large-images", "texts", "clip-texts", "start", "label")
+HEADINGS = "| Work | Way | Speed | coldshot's lead | Cosine (mean / least), or top-1 |\n|---|---|---|---|---|"
 Ways = Mapping[str, peers.Embed]
 
 
 def compare(work: str, ours: peers.Embed, inputs: Sequence[Any], others: Ways, sample: int, rounds: int = 2) -> None:
-    """Each way's best round. The others, of which the first is fp32, get the first `sample` inputs."""
+    """Each way's best round. The others get the first `sample` inputs."""
     ways, rates, vectors = {"coldshot": ours, **others}, dict[str, float](), {}
     for embed in ways.values():
         embed(inputs[-8:])  # loading and warming up are not timed
@@ -80,11 +81,13 @@ def main() -> None:
     more = 1 if device == "cpu" else 200
     with TemporaryDirectory() as name:
         folder, pool, prompts = Path(name), Path(name, "pool"), made_up.prompts()
-        clip = made_up.random_clip(folder / "clip") if "clip-texts" in arguments.works or not arguments.model else ""
-        model = arguments.model or clip
-        print(
-            "| Work | Way | Speed | coldshot's lead | Cosine to fp32 (mean / least), or top-1 |\n|---|---|---|---|---|"
+        clip = (
+            made_up.random_model(folder / "clip", "clip")
+            if "clip-texts" in arguments.works or not arguments.model
+            else ""
         )
+        model = arguments.model or clip
+        print(HEADINGS)
         for work in arguments.works:
             if work == "images":
                 time_images(work, model, made_up.copies(photos, 64 * more, folder), device, pool)

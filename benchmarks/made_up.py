@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
-import torch
-import transformers
 from PIL import Image
 
 from coldshot.text.presets.catalog import imagenet_classes
@@ -26,17 +24,21 @@ def prompts() -> list[str]:
     return list(dict.fromkeys(fill(one, name).lower() for name in imagenet_names().values() for one in templates))
 
 
-def random_clip(folder: Path) -> str:
-    """CLIP ViT-B/16 with random weights. Its tokenizer is trained on WordNet's nouns, and splits the rarer ones."""
+def random_model(folder: Path, family: str) -> str:
+    """A clip or a siglip ViT-B/16 with random weights, and a tokenizer that is trained on WordNet's nouns."""
+    import torch
+    import transformers
+
     nouns = Nouns.load({"source": None})
     words = [*(nouns.name(nouns.pick(draw)) for draw in range(NOUNS)), *read_templates(SETS["general"]) * 50]
     tokenizer = transformers.CLIPTokenizer(model_max_length=77).train_new_from_iterator(
         words, 49408, show_progress=False
     )
-    text = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
+    text = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id, "vocab_size": 49408}
+    config = transformers.AutoConfig.for_model(family, text_config=text, vision_config={"patch_size": 16})
+    processor = transformers.CLIPImageProcessorPil() if family == "clip" else transformers.SiglipImageProcessorPil()
     torch.manual_seed(0)
-    model = transformers.CLIPModel(transformers.CLIPConfig(text_config=text, vision_config={"patch_size": 16}))
-    for part in (model, tokenizer, transformers.CLIPImageProcessorPil()):
+    for part in (transformers.AutoModel.from_config(config), tokenizer, processor):
         part.save_pretrained(folder)
     return str(folder)
 

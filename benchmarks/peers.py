@@ -1,6 +1,7 @@
 """How other tools embed: plain loops, as their own guides write them."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,11 +22,13 @@ def _pixels(processor: Any, paths: Sequence[Path]) -> Any:
     return processor([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")["pixel_values"]
 
 
-def transformers_images(name: str, dtype: torch.dtype, device: str, cores: int = 0) -> Embed:
+def transformers_images(name: str, dtype: torch.dtype, device: str, cores: int = 0, **resizing: str) -> Embed:
     """On a GPU, a DataLoader decodes on every core."""
     model = AutoModel.from_pretrained(name, dtype=dtype).to(device)
-    collate = partial(_pixels, AutoImageProcessor.from_pretrained(name))
+    collate = partial(_pixels, AutoImageProcessor.from_pretrained(name, **resizing))
     options: dict[str, Any] = {"batch_size": 128, "num_workers": cores, "pin_memory": True}
+    if sys.platform == "linux":  # or each worker would import transformers again
+        options["multiprocessing_context"] = "fork"
 
     @torch.inference_mode()
     def embed(paths: Any) -> Any:

@@ -23,5 +23,5 @@ def run(paths: DatasetPaths, params: Params) -> None:
     manifest, source = read_table(paths.manifest), Origin.of(read_json(paths.images_fingerprint))
     model = project_model(params.model.precision, paths.image_vectors)
     views = with_detail(labelling_views(params.confidence.views), params.model.detail)
-    found = embed_images(model, manifest, source, views, paths.image_vectors)
-    make_thumbnails(manifest, source, found, paths.thumbnails)
+    done = embed_images(model, manifest, source, views, paths.image_vectors)
+    make_thumbnails(manifest, source, done.inspections, done.thumbnails, paths.thumbnails)

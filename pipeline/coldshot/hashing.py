@@ -14,5 +14,5 @@ def hash_json(value: object) -> str:
 
 
 def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,12 +1,15 @@
 """Work on several threads, with its results in order. Pillow, torch and the kernels all release the GIL."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 BYTES_IN_FLIGHT = 256 * 2**20
+READERS = 16
+QUICK_SECONDS, SLACK_SECONDS = 0.0003, 0.002  # a small file takes a tenth of the first, if its disk is local
 
 
 def in_order[T, R](
@@ -44,6 +47,23 @@ def in_order[T, R](
     finally:
         for future, _ in waiting:
             future.cancel()
+
+
+def side_by_side[T, R](
+    work: Callable[[T], R], items: Iterable[T], size: Callable[[T], int] = lambda _: 0
+) -> Iterator[R]:
+    """`map`, for work on files. It goes to threads once it proves slow, as on a network disk: they slow quick work."""
+    stream, allowed = iter(items), SLACK_SECONDS
+    for item in stream:
+        start = time.perf_counter()
+        done = work(item)
+        allowed += QUICK_SECONDS - (time.perf_counter() - start)
+        del item
+        yield done
+        if allowed < 0:
+            del done
+            with ThreadPoolExecutor(READERS) as readers:
+                yield from in_order(readers, work, stream, 2 * READERS, size)
 
 
 def shared(change: Callable[[], AbstractContextManager[object]]) -> Callable[[], AbstractContextManager[None]]:

@@ -1,10 +1,11 @@
 import pyarrow as pa
 
 from coldshot.dataset import thumbnails
-from coldshot.dataset.thumbnails import make_thumbnails, read_thumbnails, thumbnail
+from coldshot.dataset.thumbnails import make_thumbnails, read_thumbnails
 from coldshot.encoders.inspecting import inspect
 from coldshot.hashing import hash_bytes
 from coldshot.sources.opening import Origin
+from coldshot.sources.thumbnail import thumbnail
 from coldshot.store.dvc.cache import Cached
 from coldshot.store.outputs.names import THUMBNAILS
 from coldshot.store.outputs.tables import write_table
@@ -17,13 +18,13 @@ def test_only_those_of_changed_pictures_are_made_again_and_only_once(tmp_path, m
     (source := tmp_path / "images").mkdir()
     for number, data in enumerate(files):
         (source / f"{number}.png").write_bytes(data)
-    found, output = {hash_bytes(data): inspect(data, "") for data in files}, tmp_path / "thumbnails"
+    found, output = dict(inspect(hash_bytes(data), data, "") for data in files), tmp_path / "thumbnails"
     manifest, old = pa.table({"sha256": [*found], "scored": [True] * 4}), [b"photo", b"all white", b"", b""]
     write_table(output / THUMBNAILS, pa.table({"sha256": [*found], "picture": old}))
     monkeypatch.setattr(thumbnails, "earlier_outputs", lambda _: [Cached(output, {THUMBNAILS: output / THUMBNAILS})])
 
     def made(folder):
-        make_thumbnails(manifest, Origin(str(folder)), found, output)
+        make_thumbnails(manifest, Origin(str(folder)), found, {}, output)
         return [read_thumbnails(output)[sha256] for sha256 in found]
 
     assert made(tmp_path / "absent") == old

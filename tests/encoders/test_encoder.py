@@ -284,13 +284,6 @@ def test_mistakes_in_a_call_are_named(tiny_model, tmp_path):
         Encoder(tiny_model("clip"), "half")
 
 
-@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
-def test_an_accelerator_is_taken_when_present(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
-    assert device.choose_device(None).type == chosen
-
-
 @pytest.mark.parametrize(
     ("kind", "hardware", "halves", "int8"),
     [

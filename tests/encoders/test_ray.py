@@ -42,6 +42,19 @@ with plain_errors():
 numpy.save(folder / "vectors.npy", done.block.vectors)
 print(done.work, "skipped", len(done.skipped), "torch" in sys.modules)
 """
+# Only this process can read the last five images, by the paths that it gives them.
+PARTLY_PRIVATE = """
+import os, pathlib, sys, numpy
+from coldshot.encoders.stores import Checkpoint, stage_model
+from coldshot.sources.pictures import Pictures
+folder = pathlib.Path(sys.argv[2])
+files = sorted(folder.glob("*.png"))
+private = [os.dup2(os.open(file, os.O_RDONLY), 900 + number) for number, file in enumerate(files[-5:])]
+given = Pictures([*files[:-5], *(f"/proc/self/fd/{number}" for number in private)])
+model = stage_model(Checkpoint.resolve(sys.argv[1]), "exact", folder / "store")
+done = model.images(dict(zip(given.hashes, given.names)), ["raw"], given.read)
+numpy.save(folder / "vectors.npy", done.block.vectors)
+"""
 BATCH = {"COLDSHOT_BATCH_SIZE": "16"}  # so that the first 160 images are whole chunks
 
 
@@ -63,9 +76,9 @@ def test_a_cluster_encodes_only_the_missing_texts(cluster, project, tiny_model):
     np.testing.assert_allclose(store.read(), expected, atol=1e-4, rtol=0)
 
 
-def interrupted(cluster, *arguments):
+def interrupted(cluster, *arguments, script=INTERRUPTED):
     return subprocess.run(
-        [sys.executable, "-c", INTERRUPTED, *map(str, arguments)],
+        [sys.executable, "-c", script, *map(str, arguments)],
         env=os.environ | cluster.variables | {"COLDSHOT_RAY_ADDRESS": f"127.0.0.1:{cluster.port}"} | BATCH,
         cwd=CHECKOUT,
         capture_output=True,
@@ -89,6 +102,14 @@ def test_losing_the_images_and_then_a_node_midway_changes_no_vector(cluster, tin
     alone = Encoder(tiny_model("clip"), pool=tmp_path / "pool")
     expected = np.concatenate([alone.embed_images(paths), alone.embed_images(paths, flip=True)])
     np.testing.assert_allclose(np.load(tmp_path / "vectors.npy"), expected, atol=0.01 * np.abs(expected).max())
+
+
+def test_workers_read_the_files_that_they_can_reach_and_are_sent_the_others(cluster, tiny_model, tmp_path):
+    paths = write_images(tmp_path, *(f"{number:03}.png" for number in range(20)))
+    done = interrupted(cluster, tiny_model("clip"), tmp_path, script=PARTLY_PRIVATE)
+    assert "workers cannot read 5 of the images" in done.stderr, done.stderr
+    expected = Encoder(tiny_model("clip"), "exact", pool=False).embed_images(paths)
+    np.testing.assert_allclose(np.load(tmp_path / "vectors.npy"), expected, atol=1e-4)
 
 
 def test_local_ray_leaves_no_worker_after_ctrl_c_and_then_finishes(project, tiny_model, bucket):

@@ -62,9 +62,10 @@ def test_a_checkpoint_that_the_towers_get_wrong_goes_to_transformers(load, monke
     assert "by transformers" in load()
 
 
-def test_a_lack_of_memory_is_not_remembered(load, monkeypatch):
+@pytest.mark.parametrize("lack", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
+def test_a_lack_of_memory_is_not_remembered(load, monkeypatch, lack):
     def starved(*_):
-        raise torch.OutOfMemoryError
+        raise lack
 
     with monkeypatch.context() as patch:
         patch.setattr(FastImages, "encode", starved)

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from coldshot.dataset.thumbnails import thumbnail
 from coldshot.report import gallery
 from coldshot.sources.decode import FORMATS, decode
+from coldshot.sources.thumbnail import thumbnail
 from samples import encoded, picture, write_images
 
 ODD = "<img src=x onerror=document.title=1>&amp;{{7*7}}"

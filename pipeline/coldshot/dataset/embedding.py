@@ -1,7 +1,7 @@
 """Storing the vectors of a dataset's images. Its source is opened only for what the pool lacks."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from coldshot.console import say
 from coldshot.dataset.manifest import images_to_label
 from coldshot.dataset.shots import draw_shots, shot_candidates
+from coldshot.dataset.thumbnails import pictured
 from coldshot.encoders.pooled import Embedded, PooledModel
 from coldshot.encoders.stores import store_images
 from coldshot.errors import ColdshotError, some
@@ -21,14 +22,14 @@ from coldshot.store.outputs.tables import write_table
 
 def embed_images(
     model: PooledModel, manifest: pa.Table, source: Origin, views: Sequence[str], output: Path
-) -> dict[str, Inspection]:
-    """Each distinct image to label, in each view. Returns what was found in each."""
+) -> Embedded:
+    """Each distinct image to label, in each view. Those that are read get a thumbnail too."""
     paths = images_to_label(manifest)
-    done = _embed(model, paths, views, source)
+    done = _embed(model, paths, views, source, set(pictured(manifest)))
     if 2 * len(done.skipped) > len(paths):
         raise ColdshotError(f"Most of the images in {source} do not decode: {_reasons(paths, done)}.")
     store_images(model, [sha256 for sha256 in paths if sha256 not in done.skipped], views, done, output)
-    return done.inspections
+    return done
 
 
 def embed_shots(
@@ -62,8 +63,10 @@ def embed_shots(
     write_table(output / SHOTS_FILE, shots)
 
 
-def _embed(model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: Origin) -> Embedded:
-    done = model.images(paths, views, lambda wanted: source.open().read(wanted))
+def _embed(
+    model: PooledModel, paths: Mapping[str, str], views: Sequence[str], source: Origin, pictured: Collection[str] = ()
+) -> Embedded:
+    done = model.images(paths, views, lambda wanted: source.open().read(wanted), pictured)
     if done.skipped:
         say(f"{len(done.skipped)} skipped: {_reasons(paths, done)}")
     done.say_blanks(paths)

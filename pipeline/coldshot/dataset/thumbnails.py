@@ -1,25 +1,23 @@
 """A small picture of each image, so that a teammate's report has them too."""
 
-import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-from PIL import Image
 
 from coldshot.console import say
-from coldshot.errors import BadImageError, ColdshotError, DamagedOutputError
-from coldshot.sources.decode import decoding
+from coldshot.errors import ColdshotError, DamagedOutputError
+from coldshot.sources.jobs import jobs_of
 from coldshot.sources.mapping import map_files
 from coldshot.sources.opening import Origin
 from coldshot.sources.source import AbsentError
+from coldshot.sources.thumbnail import thumbnail
 from coldshot.store.dvc.cache import earlier_outputs
 from coldshot.store.inspections import Inspection
 from coldshot.store.outputs.names import THUMBNAILS
 from coldshot.store.outputs.tables import read_table, write_table
 
-SIDE = 112
 MOST = 100_000
 # `picture` is a WebP file, or empty if the image does not decode. `since` is that of the image's `Inspection`.
 SCHEMA = pa.schema({"sha256": pa.string(), "picture": pa.binary(), "since": pa.int32()})
@@ -33,25 +31,39 @@ class Thumbnail(NamedTuple):
         return self.since >= found.since and bool(self.picture or found.problem)
 
 
-def make_thumbnails(manifest: pa.Table, source: Origin, found: Mapping[str, Inspection], output: Path) -> None:
-    """An earlier one is kept, unless the image now decodes to other pixels and is at hand."""
-    hashes = sorted(set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist()))[:MOST]
-    wanted = {sha256: found[sha256] for sha256 in hashes}
-    pictures, made = _earlier(output, wanted), {}
-    if missing := _missing(pictures, wanted):
+def pictured(manifest: pa.Table) -> list[str]:
+    """The hashes of the images that get a thumbnail."""
+    return sorted(set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist()))[:MOST]
+
+
+def make_thumbnails(
+    manifest: pa.Table, source: Origin, found: Mapping[str, Inspection], ready: Mapping[str, bytes], output: Path
+) -> None:
+    """An earlier one is kept, unless the image now decodes to other pixels and is at hand.
+
+    `ready` has those that were made as their images were encoded, which spares reading the files again.
+    """
+    wanted = {sha256: found[sha256] for sha256 in pictured(manifest)}
+    pictures = _earlier(output, wanted)
+    made = {sha256: ready[sha256] for sha256 in _missing(pictures, wanted) if sha256 in ready}
+    if missing := _missing(pictures, wanted) - made.keys():
         try:
-            files = source.open().read(missing)
-            made = dict(map_files(lambda _, data: thumbnail(data), files, "Making thumbnails", len(missing)))
+            jobs = jobs_of(source.open().read(missing), lambda _: None)
+            made |= dict(map_files(_of_job, jobs, "Making thumbnails", len(missing)))
         except AbsentError:
             say(f"{source} is not on this machine, so {len(missing)} images get no new thumbnail.")
         else:
-            if missing != made.keys():
+            if missing - made.keys():
                 raise ColdshotError(f"Some images in {source} changed during this run. Run it again.")
     pictures |= {sha256: Thumbnail(picture, wanted[sha256].since) for sha256, picture in made.items()}
     rows = [{"sha256": sha256, **pictures[sha256]._asdict()} for sha256 in wanted if sha256 in pictures]
     write_table(output / THUMBNAILS, pa.Table.from_pylist(rows, SCHEMA))
     if made:
         print(f"{output}: {len(made)} new, {len(pictures) - len(made)} kept")
+
+
+def _of_job(sha256: str, data: bytes, _: None) -> tuple[str, bytes]:
+    return sha256, thumbnail(data)
 
 
 def _missing(pictures: Mapping[str, Thumbnail], wanted: Mapping[str, Inspection]) -> set[str]:
@@ -69,17 +81,6 @@ def _earlier(output: Path, wanted: Mapping[str, Inspection]) -> dict[str, Thumbn
         if not (missing := _missing(pictures, wanted)):
             break
     return pictures
-
-
-def thumbnail(data: bytes) -> bytes:
-    """With none of the file's metadata, such as where a photo was taken: a report gets sent around."""
-    try:
-        with decoding(data, least_side=SIDE) as (image, _):
-            image.thumbnail((SIDE, SIDE))
-    except BadImageError:
-        return b""
-    Image.frombytes("RGB", image.size, image.tobytes()).save(buffer := io.BytesIO(), "WEBP", quality=60, method=1)
-    return buffer.getvalue()
 
 
 def read_thumbnails(output: Path) -> dict[str, bytes]:

@@ -1,29 +1,43 @@
 """Which device a model runs on, and what that device is good at."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from coldshot.config import settings
+from coldshot.console import say
 from coldshot.encoders.protocol import Pace
 from coldshot.errors import ColdshotError
 
-_THREAD = threading.local()
+# Of a batch's tokens times the tower's width. More gains a large card nothing. Each such value takes about so many
+# bytes in two streams at their peak, in fp32 and with room to spare.
+MOST_VALUES, BYTES_PER_VALUE = 40_000_000, 200
 
 
 def choose_device(asked: str | None) -> torch.device:
-    if asked is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu")
+    """Unasked, a GPU that cannot run this build of torch is named, and the CPU is taken."""
+    name = asked or ("cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu")
     try:
-        device = torch.device(asked)
-        torch.zeros(1, device=device).cpu()
+        device = torch.device(name)
+        torch.ones(1, device=device).add_(1).cpu()  # a kernel: a card that is too old still allocates and copies
     except Exception as error:  # torch raises another kind for each absent backend
-        cause = str(error).split("\n")[0]
-        raise ColdshotError(f"The device {asked!r} cannot be used ({cause}). Try cpu, cuda, cuda:1 or mps.") from None
+        fault = f"The device {name!r} cannot be used ({str(error).split('\n')[0]})."
+        if asked:
+            raise ColdshotError(f"{fault} Try cpu, cuda, cuda:1 or mps.") from None
+        say(f"{fault} The CPU takes its place.")
+        return torch.device("cpu")
     return device
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """MPS, cuBLAS and the CPU's allocator raise a plain RuntimeError."""
+    signs = ("out of memory", "ALLOC_FAILED", "can't allocate memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
 
 
 def float_types(device: torch.device) -> list[str]:
@@ -45,21 +59,53 @@ def _cpu_has(device: torch.device, *flags: str) -> bool:
     return device.type == "cpu" and any(torch.cpu.get_capabilities().get(flag) for flag in flags)
 
 
-def choose_pace(device: torch.device, on_a_core: int, on_a_card: int) -> Pace:
-    """A CPU runs a batch on each core, so that none waits for another. CUDA copies one batch as it runs the other."""
+def choose_pace(device: torch.device, on_a_core: int, values: int) -> Pace:
+    """A CPU runs a batch on each core, so that none waits for another. CUDA copies one batch as it runs the other.
+
+    A card's batch follows its free memory, and an input's `values`: its tokens times the tower's width.
+    """
     if device.type == "cpu":
         return Pace(settings.batch_size() or on_a_core, streams=settings.cores(), threads=1)
-    return Pace(settings.batch_size() or on_a_card, streams=2 if device.type == "cuda" else 1, threads=1)
+    batch = max(1, min(MOST_VALUES, _free_bytes(device) // BYTES_PER_VALUE) // values)
+    return Pace(settings.batch_size() or batch, streams=2 if device.type == "cuda" else 1, threads=1, on_card=True)
 
 
-def own_queue(device: torch.device) -> AbstractContextManager[Any]:
-    """On CUDA, this thread's own stream. It is always the same one, since freed memory returns to its stream."""
-    if device.type != "cuda":
-        return nullcontext()
-    if not hasattr(_THREAD, "stream"):
-        _THREAD.stream = torch.cuda.Stream(device)
-        _THREAD.stream.wait_stream(torch.cuda.default_stream(device))  # which loaded the weights
-    return torch.cuda.stream(_THREAD.stream)
+def _free_bytes(device: torch.device) -> int:
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
+    return torch.accelerator.get_memory_info(device)[0]
+
+
+class Queues:
+    """A tower's CUDA streams. They last as long as it does, since freed memory stays with its stream."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._idle = device, SimpleQueue[Any]()
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        """Work inside goes to a stream that no other thread is using."""
+        if self._device.type != "cuda":
+            yield
+            return
+        try:
+            stream = self._idle.get_nowait()
+        except Empty:
+            stream = torch.cuda.Stream(self._device)
+            stream.wait_stream(torch.cuda.default_stream(self._device))  # which loaded the weights
+        try:
+            with torch.cuda.stream(stream):
+                yield
+        finally:
+            self._idle.put(stream)
+
+
+def upload(pictures: Sequence[NDArray[np.uint8]], device: torch.device) -> torch.Tensor:
+    """As one batch. From pinned memory, CUDA copies it while another stream computes."""
+    pinned = device.type == "cuda"
+    staged = torch.empty((len(pictures), *pictures[0].shape), dtype=torch.uint8, pin_memory=pinned)
+    np.stack(pictures, out=staged.numpy())
+    return staged.to(device, non_blocking=pinned)
 
 
 def describe(device: torch.device) -> str:
@@ -79,3 +125,14 @@ def true_fp32() -> Iterator[None]:
     finally:
         for operator, precision in zip(operators, before, strict=True):
             operator.fp32_precision = precision
+
+
+@contextmanager
+def attention_without_plans() -> Iterator[None]:
+    """From Hopper on, torch prefers cuDNN's attention, which stops to make a plan for each new shape and thread."""
+    before = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(before)

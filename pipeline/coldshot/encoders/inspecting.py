@@ -9,6 +9,7 @@ from PIL.Image import Image
 
 from coldshot.errors import BadImageError, ColdshotError
 from coldshot.sources.decode import decoding
+from coldshot.sources.jobs import jobs_of
 from coldshot.sources.mapping import map_files
 from coldshot.sources.pixels.ground import MODEL_SIDE, is_blank
 from coldshot.sources.pixels.version import DECODER_VERSION
@@ -18,7 +19,6 @@ from coldshot.store.inspections import INSPECTIONS_KIND, Inspection
 from coldshot.store.pool.pool import Pool
 
 ReadImages = Callable[[Collection[str]], Iterator[tuple[str, bytes]]]
-Report = Callable[[str, Inspection], None]  # takes an image's hash first
 
 
 @contextmanager
@@ -36,9 +36,9 @@ def inspected(data: bytes, name: str, least_side: int | None) -> Iterator[tuple[
         raise ColdshotError(f"Memory ran out while decoding {name}. Free some, or make that image smaller.") from None
 
 
-def inspect(data: bytes, name: str) -> Inspection:
+def inspect(sha256: str, data: bytes, name: str) -> tuple[str, Inspection]:
     with inspected(data, name, MODEL_SIDE) as (_, found):
-        return found
+        return sha256, found
 
 
 class PooledInspections:
@@ -60,9 +60,8 @@ class PooledInspections:
         found: dict[str, Inspection] = {}
         try:
             with suppress(AbsentError):
-                found.update(
-                    map_files(lambda s, data: inspect(data, names[s]), read(hashes), "Checking images", len(hashes))
-                )
+                jobs = jobs_of(read(hashes), names.__getitem__)
+                found.update(map_files(inspect, jobs, "Checking images", len(hashes)))
         finally:
             self.write(found)
         return found

@@ -3,18 +3,19 @@
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from coldshot.config.views import DETAIL, View, with_detail
 from coldshot.console import progress, say
-from coldshot.encoders.batches import Blocks, ImageJob
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.gathering import Gathering
 from coldshot.encoders.inspecting import PooledInspections, ReadImages, is_current
+from coldshot.encoders.preparing import Finding, Wanted
 from coldshot.encoders.runners import InProcess, OnRay
 from coldshot.errors import ColdshotError, some
+from coldshot.sources.jobs import jobs_of
 from coldshot.sources.source import AbsentError
 from coldshot.store.block import Block, Shelf
 from coldshot.store.inspections import Inspection
@@ -33,6 +34,7 @@ class Embedded:
     encoded: int
     reused: int
     inspections: dict[str, Inspection]  # of each image, by its hash
+    thumbnails: dict[str, bytes] = field(default_factory=dict)
 
     @cached_property
     def skipped(self) -> dict[str, str]:
@@ -98,16 +100,19 @@ class PooledModel:
         rows = self._look_up(self.text_shelf, by_key)
         missing = {key: by_key[key] for key in rows.missing}
         if missing:
-            self._encode(self.text_shelf, rows, self._runner.texts(missing))
+            self._encode_texts(rows, missing)
         block = rows.finish()
         if cut := [f"{text[:60]}..." for text, is_cut in zip(by_key.values(), block.cut, strict=True) if is_cut]:
             say(f"{len(cut)} of the texts passed the model's token limit, and lost their ends: {some(cut)}")
         return Embedded(block, len(missing), len(by_key) - len(missing), {})
 
-    def images(self, names: Mapping[str, str], views: Sequence[str], read: ReadImages) -> Embedded:
+    def images(
+        self, names: Mapping[str, str], views: Sequence[str], read: ReadImages, pictured: Collection[str] = ()
+    ) -> Embedded:
         """A row for each view of each image that decodes, view by view. `names` maps hashes to names for messages.
 
-        For their detail too, give the views `with_detail`.
+        For their detail too, give the views `with_detail`. Of the `pictured` images, those that must be read get a
+        thumbnail.
         """
         found = self._known(names)
         rows, lacking = self._look_up_images(found, views)
@@ -118,9 +123,12 @@ class PooledModel:
             found |= seen
             rows, lacking = self._look_up_images(found, views) if changed else (rows, lacking)
 
+        thumbnails: dict[str, bytes] = {}
         if wanted := _unencoded(found, lacking):  # so a teammate needs no images for the sake of a bad one
             try:
-                self._encode_images(rows, {s: lacking[s] for s in wanted}, found, names, read)
+                keys = {s: {view: self.image_key(s, view, found[s].since) for view in lacking[s]} for s in wanted}
+                asked = {s: Wanted(names[s], own, s in pictured) for s, own in keys.items()}
+                thumbnails = self._encode_images(rows, asked, found, read)
             except AbsentError:  # a shared pool told of new pixels, whose vectors it lacks. The old ones must serve
                 found |= {sha256: self._earlier.get(sha256, Inspection()) for sha256 in wanted}
                 rows, lacking = self._look_up_images(found, views)
@@ -133,7 +141,7 @@ class PooledModel:
             rows, _ = self._look_up_images({s: one for s, one in found.items() if not one.problem}, views)
         sound = [sha256 for sha256, one in found.items() if not one.problem]
         encoded = sum(_inputs(lacking[sha256]) for sha256 in sound if lacking[sha256])
-        return Embedded(rows.finish(), encoded, len(sound) * _inputs(views) - encoded, found)
+        return Embedded(rows.finish(), encoded, len(sound) * _inputs(views) - encoded, found, thumbnails)
 
     def lacks_only_detail(self, hashes: Collection[str]) -> bool:
         """Whether asking for detail would encode again any of these images that the pool already has."""
@@ -165,31 +173,52 @@ class PooledModel:
         }
 
     def _encode_images(
-        self,
-        rows: Gathering,
-        lacking: Lacking,
-        found: dict[str, Inspection],
-        names: Mapping[str, str],
-        read: ReadImages,
-    ) -> None:
-        """Only decoding tells an image's `since`, so a block gets its true keys as it arrives. `found` is updated."""
-        keys = {s: {view: self.image_key(s, view, found[s].since) for view in views} for s, views in lacking.items()}
-        owners = {key: (sha256, view) for sha256, own in keys.items() for view, key in own.items()}
-        jobs = (ImageJob(sha256, names[sha256], data, keys[sha256]) for sha256, data in read(keys))
+        self, rows: Gathering, wanted: Mapping[str, Wanted], found: dict[str, Inspection], read: ReadImages
+    ) -> dict[str, bytes]:
+        """Returns the thumbnails, and updates `found`.
 
-        def with_true_keys() -> Blocks:
-            with (
-                closing(self._runner.images(jobs, len(keys), found.__setitem__)) as blocks,
-                self._inspections.writer() as keep,
-            ):
-                for block in blocks:
-                    images = [owners[key] for key in block.keys]
-                    true_keys = [self.image_key(sha256, view, found[sha256].since) for sha256, view in images]
-                    rows.rekey(block.keys, true_keys)
-                    keep({sha256: found[sha256] for sha256, _ in images})
-                    yield replace(block, keys=true_keys)
+        Only decoding tells an image's `since`, so a block gets its true keys as it arrives.
+        """
+        owners = {key: (sha256, view) for sha256, one in wanted.items() for view, key in one.keys.items()}
+        thumbnails, revised, begun = dict[str, bytes](), set[str](), set[str]()
 
-        self._encode(self.image_shelf, rows, with_true_keys())
+        def report(finding: Finding) -> None:
+            if finding.inspection.since != found[finding.sha256].since:
+                revised.add(finding.sha256)
+            found[finding.sha256] = finding.inspection
+            if finding.thumbnail is not None:
+                thumbnails[finding.sha256] = finding.thumbnail
+
+        def true_key(key: bytes) -> bytes:
+            sha256, view = owners[key]
+            return self.image_key(sha256, view, found[sha256].since) if sha256 in revised else key
+
+        with (
+            closing(self._runner.images(jobs_of(read(wanted), wanted.__getitem__), len(wanted), report)) as blocks,
+            self._inspections.writer() as keep,
+            self._pool.writer(self.image_shelf, self._checkpoint.name) as publish,
+            progress("Encoding images", len(wanted)) as advance,
+        ):
+            for block in blocks:
+                new = {owners[key][0] for key in block.keys} - begun
+                begun |= new
+                keep({sha256: found[sha256] for sha256 in new})
+                rows.rekey(block.keys, true_keys := list(map(true_key, block.keys)))
+                publish(block := replace(block, keys=true_keys))
+                rows.add(block)
+                advance(len(new))
+        return thumbnails
+
+    def _encode_texts(self, rows: Gathering, texts: Mapping[bytes, str]) -> None:
+        with (
+            closing(self._runner.texts(texts)) as blocks,
+            self._pool.writer(self.text_shelf, self._checkpoint.name) as publish,
+            progress("Encoding texts", len(texts)) as advance,
+        ):
+            for block in blocks:
+                publish(block)
+                rows.add(block)
+                advance(len(block.keys))
 
     def _look_up(self, shelf: Shelf, keys: Collection[bytes]) -> Gathering:
         rows = Gathering(keys, self._scratch)
@@ -203,17 +232,6 @@ class PooledModel:
             for block in self._pool.read(shelf, rows.missing):
                 rows.add(block)
         return rows
-
-    def _encode(self, shelf: Shelf, rows: Gathering, blocks: Blocks) -> None:
-        with (
-            closing(blocks),
-            self._pool.writer(shelf, self._checkpoint.name) as publish,
-            progress(f"Encoding {shelf.kind}", len(rows.missing)) as advance,
-        ):
-            for block in blocks:
-                publish(block)
-                rows.add(block)
-                advance(len(block.keys))
 
 
 def _inputs(views: Sequence[str]) -> int:

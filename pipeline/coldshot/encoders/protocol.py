@@ -19,6 +19,7 @@ class Pace(NamedTuple):
     batch: int
     streams: int
     threads: int
+    on_card: bool = False
 
 
 class Tower(Protocol):

@@ -3,15 +3,18 @@
 import threading
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from coldshot.config import settings
-from coldshot.encoders.batches import Blocks, ImageJob, encode_images, encode_texts, from_first_sound
+from coldshot.console import say
+from coldshot.encoders.batches import Blocks, encode_images, encode_texts
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.inspecting import Report
+from coldshot.encoders.preparing import Finding, Report, from_first_sound
 from coldshot.encoders.protocol import Kind
 from coldshot.encoders.ray.order import Order
 from coldshot.encoders.ray.session import before_importing_ray
+from coldshot.sources.jobs import Job, at_hand
 
 # While it loads a model, transformers patches torch for the whole process.
 _LOADING = threading.Lock()
@@ -25,8 +28,8 @@ class InProcess:
     def texts(self, texts: Mapping[bytes, str]) -> Blocks:
         return encode_texts(self._tower("texts"), texts)
 
-    def images(self, jobs: Iterator[ImageJob], count: int, report: Report) -> Blocks:
-        return encode_images(partial(self._tower, "images"), jobs, report)
+    def images(self, jobs: Iterator[Job], count: int, report: Report) -> Blocks:
+        return encode_images(partial(self._tower, "images"), jobs, count, report)
 
     def _tower(self, kind: Kind) -> Any:
         if kind not in self._towers:
@@ -50,9 +53,24 @@ class OnRay:
         in_order = sorted(texts.items(), key=lambda item: item[1])  # texts that start alike are cheap together
         return self._spread("texts", iter(in_order), len(texts), lambda *_: None)
 
-    def images(self, jobs: Iterator[ImageJob], count: int, report: Report) -> Blocks:
+    def images(self, jobs: Iterator[Job], count: int, report: Report) -> Blocks:
+        """The workers read the files that they can reach. This process then reads the others for them."""
+        unread: dict[str, Job] = {}
+
+        def sent(job: Job) -> Job:
+            if isinstance(job.data, Path):
+                job = unread[job.sha256] = job._replace(data=job.data.absolute())
+            return job
+
+        def seen(finding: Finding) -> None:
+            unread.pop(finding.sha256, None)
+            report(finding)
+
         if sound := from_first_sound(jobs, report):
-            yield from self._spread("images", sound, count, report)
+            yield from self._spread("images", map(sent, sound), count, seen)
+        if unread:
+            say(f"Ray's workers cannot read {len(unread):,} of the images, so this process sends them.")
+            yield from self._spread("images", map(Job._make, at_hand(unread.values())), len(unread), report)
 
     def _spread(self, kind: Kind, work: Iterator[Any], count: int, report: Report) -> Blocks:
         order = Order.of(kind, self._checkpoint, self._precision)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from coldshot.encoders.device import true_fp32
+from coldshot.encoders.device import attention_without_plans, true_fp32
 from coldshot.encoders.protocol import Pace
 from coldshot.threads import shared
 
@@ -29,7 +29,7 @@ def model_threads(pace: Pace) -> Iterator[Executor]:
 def _borrowed_settings() -> Iterator[None]:
     before = torch.get_num_threads()
     try:
-        with true_fp32():
+        with true_fp32(), attention_without_plans():
             yield
     finally:
         torch.set_num_threads(before)  # each call also sets the default for later threads

@@ -11,6 +11,7 @@ from coldshot.console import progress
 from coldshot.hashing import hash_bytes, hash_file, hash_json
 from coldshot.sources import remote
 from coldshot.sources.finding import is_found
+from coldshot.sources.jobs import LocalFiles
 from coldshot.sources.layouts.arrange import arrange, endings, folders_of, is_table, read_folders
 from coldshot.sources.layouts.folders import by_top_level
 from coldshot.sources.layouts.sidecars import MAX_LABEL_BYTES, SURE, beside, sidecar_label
@@ -19,6 +20,7 @@ from coldshot.sources.listed import Listing
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE, UNREAD, AbsentError, Choices, Entry, File, Layout
 from coldshot.sources.urls import is_remote
 from coldshot.store.file_memory import FileMemory
+from coldshot.threads import side_by_side
 
 # A file with such an ending is meant as an image, so it is reported if it is none. Others are told by content.
 ENDINGS = frozenset(
@@ -65,12 +67,10 @@ class Folder:
         left = set(wanted)
         copies = zip(self._hashed, self._files, strict=True)
         files = {entry.sha256: file for entry, file in copies if entry.sha256 and entry.sha256 in left}
-        found = list(files.values())
-        contents = remote.concurrently(_content, found, size=_size) if self._has_urls else map(_content, found)
-        for sha256, data in zip(files, contents, strict=True):
-            # Hashed again, or a file that changed a moment ago would enter the pool under its old key.
-            if isinstance(data, bytes) and hash_bytes(data) == sha256:
-                yield sha256, data
+        if not self._has_urls:
+            return LocalFiles({sha256: file.location for sha256, file in files.items()})
+        contents = zip(files, remote.concurrently(_content, list(files.values()), size=_size), strict=True)
+        return ((sha256, data) for sha256, data in contents if isinstance(data, bytes) and hash_bytes(data) == sha256)
 
     def _listed(self) -> Sequence[object]:
         """The splits and the labels, where the files' paths do not give them at a glance."""
@@ -135,7 +135,9 @@ class Folder:
                 return found
 
             return list(
-                remote.concurrently(entry, self._files, size=_size) if self._has_urls else map(entry, self._files)
+                remote.concurrently(entry, self._files, size=_size)
+                if self._has_urls
+                else side_by_side(entry, self._files)
             )
 
 

@@ -4,6 +4,8 @@ import io
 import os
 import reprlib
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,8 +15,10 @@ from PIL import Image, ImageOps
 
 from coldshot.errors import BadImageError, ColdshotError
 from coldshot.hashing import hash_bytes, hash_file
+from coldshot.sources.jobs import LocalFiles
 from coldshot.sources.pixels.colour import srgb_transform
 from coldshot.sources.source import MAX_FILE_BYTES, TOO_LARGE
+from coldshot.threads import side_by_side
 
 PathLike = str | os.PathLike[str]
 Picture = PathLike | bytes | IO[bytes] | Image.Image | NDArray[Any]
@@ -34,22 +38,16 @@ class Pictures:
     def __init__(self, images: Iterable[Picture]) -> None:
         refuse_lone(images, "images")
         self.names, self.hashes, self._by_hash = list[str](), list[str](), dict[str, _Held]()
-        for number, image in enumerate(images):
-            name = str(Path(image)) if isinstance(image, str | os.PathLike) else f"image {number}"
-            try:
-                held = _held(image, name)
-                sha256 = _hash(held, name)
-            except (OSError, ValueError) as error:
-                cause = getattr(error, "strerror", None) or error
-                raise ColdshotError(f"The image {name.removeprefix('image ')} cannot be read: {cause}.") from None
+        for name, held, sha256 in side_by_side(_hashed, map(_named, images, count())):
             self.names.append(name)
             self.hashes.append(sha256)
             self._by_hash[sha256] = held
 
     def read(self, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        for sha256 in wanted:
-            if hash_bytes(data := _content(self._by_hash[sha256])) == sha256:
-                yield sha256, data
+        paths = {sha256: held for sha256 in wanted if isinstance(held := self._by_hash[sha256], Path)}
+        if len(paths) == len(wanted):
+            return LocalFiles(paths)
+        return ((sha256, data) for sha256 in wanted if hash_bytes(data := _content(self._by_hash[sha256])) == sha256)
 
 
 def refuse_lone(items: Any, what: str) -> None:
@@ -60,11 +58,32 @@ def refuse_lone(items: Any, what: str) -> None:
         raise InputTypeError(f"Pass a list of {what}, such as [{shown}].")
 
 
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ColdshotError(f"The image {name.removeprefix('image ')} cannot be read: {cause}.") from None
+
+
+def _named(image: Any, number: int) -> tuple[str, _Held, str | None]:
+    """Its name, the image and, unless it is a path, its hash: a generator may close or reuse what it gave."""
+    if isinstance(image, str | os.PathLike):
+        return str(path := Path(image)), path, None
+    with _reading(name := f"image {number}"):
+        return name, (held := _held(image, name)), _hash(held, name)
+
+
+def _hashed(named: tuple[str, _Held, str | None]) -> tuple[str, _Held, str]:
+    name, held, sha256 = named
+    with _reading(name):
+        return name, held, sha256 or _hash(held, name)
+
+
 def _held(image: Any, name: str) -> _Held:
     if isinstance(image, Image.Image):
         return image
-    if isinstance(image, str | os.PathLike):
-        return Path(image)
     if hasattr(image, "read"):  # a buffer that was just written to stands at its end
         image = image.getvalue() if isinstance(image, io.BytesIO) else image.read(MAX_FILE_BYTES + 1)
     if isinstance(image, BYTES):

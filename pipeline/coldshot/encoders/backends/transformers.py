@@ -17,15 +17,19 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.detail import beside, detail_depths, mean_token
 from coldshot.encoders.device import choose_pace
 from coldshot.encoders.perturb import MIRROR_AXES, perturb
-from coldshot.encoders.protocol import Pace
 from coldshot.errors import ColdshotError, some
 from coldshot.store.block import Logits
 
 Inputs = Mapping[str, torch.Tensor]
+# Tokens times width, as in a large model. A batch that is too large for a larger one is halved.
+IMAGE_VALUES, TEXT_VALUES = 300 * 1024, 77 * 1024
 
 
 class _Reference:
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype, batches: tuple[int, int]):
+    def __init__(
+        self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype, unused: str, on_a_core: int, values: int
+    ):
+        """`unused` names the other tower, which is dropped, so that it takes no room on the device."""
         self._device, self._dtype, name = device, dtype, checkpoint.name
         model, loading = load_part(
             "AutoModel", name, checkpoint.folder(), dtype=torch.float32, output_loading_info=True
@@ -35,8 +39,9 @@ class _Reference:
         if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
             raise ColdshotError(f"The model {name} lacks the weights {some(missing, 3)}.")
         self.logits = _read_logits(model, name)
+        setattr(model, unused, None)
         self.model = model.eval().to(device, dtype)
-        self.pace = Pace(choose_pace(device, *batches).batch, streams=1, threads=settings.cores())
+        self.pace = choose_pace(device, on_a_core, values)._replace(streams=1, threads=settings.cores())
 
     def _moved(self, inputs: Inputs) -> Inputs:
         return {
@@ -49,7 +54,7 @@ class ReferenceImages(_Reference):
     least_side: int | None = None
 
     def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
-        super().__init__(checkpoint, device, dtype, batches=(8, 128))
+        super().__init__(checkpoint, device, dtype, "text_model", on_a_core=8, values=IMAGE_VALUES)
         # The default backend is torchvision where that is installed, and it resizes differently.
         self.processor = load_part("AutoImageProcessor", checkpoint.name, checkpoint.folder(), backend="pil")
         self.prepare = partial(_prepare, self.processor)
@@ -79,7 +84,7 @@ def _prepare(processor: Any, image: Image, views: Sequence[str], sha256: str) ->
 
 class ReferenceTexts(_Reference):
     def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
-        super().__init__(checkpoint, device, dtype, batches=(32, 512))
+        super().__init__(checkpoint, device, dtype, "vision_model", on_a_core=32, values=TEXT_VALUES)
         self.tokens = Tokens(checkpoint, self.model.config.text_config.max_position_embeddings)
 
     def order(self, text: str) -> int:

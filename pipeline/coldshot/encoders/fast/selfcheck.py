@@ -12,25 +12,33 @@ from coldshot.config import settings
 from coldshot.console import say
 from coldshot.encoders.backends.tokens import Tokens
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.device import choose_device, describe
+from coldshot.encoders.device import choose_device, describe, is_out_of_memory
 from coldshot.encoders.fast.plans import Plan, quicker_plans
 from coldshot.encoders.fast.probes import CHECKS, GUIDES
 from coldshot.encoders.fast.verdicts import Verdict
 from coldshot.encoders.protocol import Kind, Pace
 from coldshot.encoders.streams import model_threads
+from coldshot.errors import ColdshotError
 
 # Stricter than the tier's promise (0.9995, 0.998 and 1%), since a large set holds worse cases than these probes.
 MEAN_COSINE, LEAST_COSINE, MOST_STRETCH = 0.9997, 0.9985, 0.009
+CPU = torch.device("cpu")
 
 
 def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None) -> Any:
     """An `ImageTower` or a `TextTower`."""
     device = choose_device(asked_device)
     plan = Plan() if precision == "exact" else Verdict(kind, checkpoint, device).read()
-    if plan:
-        tower = plan.build(kind, checkpoint, device)
-    else:
-        plan, tower = _check(kind, checkpoint, device)
+    try:
+        plan, tower = (plan, None) if plan else _check(kind, checkpoint, device)
+        tower = tower or plan.build(kind, checkpoint, device)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise ColdshotError(
+            f"The model {checkpoint.name} does not fit in the free memory of {describe(device)}. "
+            "Free some, or choose another device with COLDSHOT_DEVICE."
+        ) from None
     say(f"loaded {checkpoint.name} for {kind} on device {describe(device)}, {plan}")
     return tower
 
@@ -46,16 +54,19 @@ def holds(vectors: NDArray[np.float32], expected: NDArray[np.float32]) -> bool:
 
 
 def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Plan, Any]:
-    reference = Plan().build(kind, checkpoint, device)
+    """The plan and, if that is built already, its tower. fp32 runs on the CPU, so that it takes no room on a card."""
+    reference = Plan().build(kind, checkpoint, CPU)
+    chosen = Plan(), (reference if device == CPU else None)
     say(f"finding the quickest sound way to encode {kind}, once for this model and machine")
     try:
         expected = _probe(reference)
     except Exception:  # the model fails by itself, and the first real input will say how
-        return Plan(), reference
-    chosen, tokens = (Plan(), reference), getattr(reference, "tokens", None)
+        return chosen
+    tokens = getattr(reference, "tokens", None)
     rounded: dict[str, Tensor] = {}
     settled = True
     for plan in quicker_plans(reference, device):
+        tower = None  # the last plan's gives back its memory first
         try:
             if plan.int8_layers:
                 rounded = rounded or _round(plan, kind, checkpoint, tokens)
@@ -66,7 +77,7 @@ def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Pl
                 break
         except Exception as error:  # a build of torch without the operator, weights under other names, and the like
             say(f"{plan} does not run here: {error!r}")
-            settled &= not isinstance(error, MemoryError | torch.OutOfMemoryError | OSError)  # these may pass
+            settled &= not (is_out_of_memory(error) or isinstance(error, OSError))  # these may pass
     if settled:
         Verdict(kind, checkpoint, device).write(chosen[0])
     return chosen
@@ -88,7 +99,7 @@ def _round(plan: Plan, kind: Kind, checkpoint: Checkpoint, tokens: Tokens | None
     def watch(name: str, weight: Tensor, inputs: Tensor) -> None:
         rounded.update({f"{name}.{field}": part for field, part in round_weights(weight, inputs)._asdict().items()})
 
-    tower = replace(plan, dtype="float32", int8_layers=0).build(kind, checkpoint, torch.device("cpu"), tokens, watch)
+    tower = replace(plan, dtype="float32", int8_layers=0).build(kind, checkpoint, CPU, tokens, watch)
     with model_threads(Pace(0, streams=1, threads=settings.cores())) as thread:
         thread.submit(tower.encode, GUIDES.inputs(tower)).result()
     return rounded

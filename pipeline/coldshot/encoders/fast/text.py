@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from coldshot.encoders.backends.tokens import Ids, Tokens
-from coldshot.encoders.device import choose_pace, own_queue
+from coldshot.encoders.device import Queues, choose_pace
 from coldshot.encoders.fast.attention import within_sequences
 from coldshot.encoders.fast.blueprint import Shape
 from coldshot.encoders.fast.layers import normalise
@@ -21,24 +21,26 @@ from coldshot.store.block import Logits
 
 # Early CLIP configs name this token by mistake. transformers then pools at each text's highest id, the true end.
 WRONG_END_TOKEN = 2
+USUAL_TOKENS = 32  # in a long prompt, which a causal tower does not pad
 
 
 class FastTexts:
     def __init__(self, weights: Weights, shape: Shape, stack: Stack, tokens: Tokens, logits: Logits) -> None:
         self.tokens, self.logits = tokens, logits
         self._shape, self._stack, self._device, self._causal = shape, stack, weights.device, shape.family == "clip"
-        self.pace = choose_pace(self._device, *((96, 2048) if self._causal else (6, 512)))
         tower = weights.under("text_model")
         self._words = tower.get("embeddings.token_embedding.weight")
         self._places = tower.get("embeddings.position_embedding.weight")
         self._norm = tower.affine("final_layer_norm")
         self._head = (weights.get("text_projection.weight"), None) if self._causal else tower.affine("head")
+        on_a_core, length = (96, USUAL_TOKENS) if self._causal else (6, len(self._places))
+        self.pace, self._queues = choose_pace(self._device, on_a_core, length * shape.width), Queues(self._device)
 
     def order(self, text: str) -> str:
         return text  # neighbours in the alphabet share prefixes
 
     def encode(self, inputs: Sequence[Ids]) -> NDArray[np.float32]:
-        with own_queue(self._device):
+        with self._queues.one():
             pooled = self._at_end_tokens(inputs) if self._causal else self._at_last_positions(inputs)
             return functional.linear(normalise(pooled, self._norm, self._shape), *self._head).cpu().numpy()
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from coldshot.encoders.detail import beside, detail_depths, mean_token
-from coldshot.encoders.device import choose_pace, own_queue
+from coldshot.encoders.device import Queues, choose_pace, upload
 from coldshot.encoders.fast.attention import within_sequences
 from coldshot.encoders.fast.blueprint import Preprocessing, Shape
 from coldshot.encoders.fast.layers import Mlp, normalise
@@ -41,11 +41,12 @@ class FastImages:
         else:
             self._places = self._places + tower.get("embeddings.patch_embedding.bias")
             self._pool = _AttentionPool(tower.under("head"), shape)
-        self.pace = choose_pace(self._device, max(1, ROWS_ON_A_CORE // len(self._places)), 256)
+        self.pace = choose_pace(self._device, max(1, ROWS_ON_A_CORE // len(self._places)), self._places.numel())
+        self._queues = Queues(self._device)
         self.prepare = partial(view_pixels, recipe)
 
     def encode(self, inputs: Sequence[Pixels]) -> NDArray[np.float32]:
-        with own_queue(self._device):
+        with self._queues.one():
             patches = self._patches(torch.addcmul(self._shift, self._upload(inputs), self._gain))
             means: list[Tensor] = []
 
@@ -59,11 +60,8 @@ class FastImages:
     def _upload(self, inputs: Sequence[Pixels]) -> Tensor:
         """Bytes (n, height, width, 3) on the device. Mirrored views are made there, so each picture travels once."""
         distinct = {id(one.values): one.values for one in inputs}
-        size, pinned = (len(distinct), *inputs[0].values.shape), self._device.type == "cuda"
-        staged = torch.empty(size, dtype=torch.uint8, pin_memory=pinned)
-        np.stack(list(distinct.values()), out=staged.numpy())
         places = {key: place for place, key in enumerate(distinct)}
-        batch = staged.to(self._device, non_blocking=pinned)[[places[id(one.values)] for one in inputs]]
+        batch = upload(list(distinct.values()), self._device)[[places[id(one.values)] for one in inputs]]
         for view, axis in MIRROR_AXES.items():
             if rows := [row for row, one in enumerate(inputs) if one.mirror == view]:
                 batch[rows] = batch[rows].flip(axis - 1)

@@ -11,7 +11,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from coldshot.console import say
 from coldshot.encoders.batches import Blocks
-from coldshot.encoders.inspecting import Report
+from coldshot.encoders.preparing import Report
 from coldshot.encoders.ray.chunks import Chunks
 from coldshot.encoders.ray.feed import Feed
 from coldshot.encoders.ray.order import Order
@@ -96,8 +96,8 @@ def _survey(order: Order, crew: Crew) -> Survey:
 
 
 def _deliver(parcel: Parcel, report: Report) -> Iterator[Block]:
-    for sha256, found in parcel.inspections.items():
-        report(sha256, found)
+    for finding in parcel.findings:
+        report(finding)
     if parcel.blocks:
         yield Block.join(parcel.blocks)
     if parcel.fault:

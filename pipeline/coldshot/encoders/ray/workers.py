@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import ray
 
-from coldshot.encoders.batches import Preparer, running, text_items
+from coldshot.encoders.batches import running, text_items
+from coldshot.encoders.preparing import Finding, Preparer, reported
 from coldshot.encoders.ray.feed import take
 from coldshot.encoders.ray.order import Order
 from coldshot.errors import ColdshotError
+from coldshot.sources.jobs import at_hand
 from coldshot.store.block import Block
-from coldshot.store.inspections import Inspection
 
 
 class Survey(NamedTuple):
@@ -35,7 +37,7 @@ class Parcel:
     number: int
     work: list[Any] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
-    inspections: dict[str, Inspection] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
     fault: str | None = None
 
     @classmethod
@@ -69,7 +71,7 @@ def prepare(numbers: pa.Table, counter: Any, order: Order, found: Survey) -> pa.
         order.check()
         work = take(counter, parcel.number)
         if preparer := pickle.loads(found.preparer):
-            work = [item for job in work for item in preparer(parcel.inspections.__setitem__, job)]
+            work = list(reported(starmap(preparer, at_hand(work, OSError)), parcel.findings.append))
         parcel.work = work
     return parcel.sealed()
 
@@ -84,8 +86,9 @@ class Encode:
         parcel = Parcel.open(table)
         work, parcel.work = parcel.work, []
         with parcel.noting_faults():
-            tower, encode = self._loaded
-            parcel.blocks.extend(encode(text_items(tower, dict(work)) if self._order.kind == "texts" else work))
+            if work:
+                tower, encode = self._loaded
+                parcel.blocks.extend(encode(text_items(tower, dict(work)) if self._order.kind == "texts" else work))
         return parcel.sealed()
 
     @cached_property

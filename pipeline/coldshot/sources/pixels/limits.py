@@ -24,6 +24,7 @@ def check_size(width: int, height: int, most: int = MAX_PIXELS) -> None:
 class Share:
     """One thread's part of the process's PIXELS_IN_FLIGHT, which it gives back on leaving."""
 
+    most: int | None = None  # in a process that is one of several. A larger picture is a MemoryError
     _taken = 0
     _freed = threading.Condition()
     _queue = threading.Lock()  # whoever waits for room holds it, or small pictures would pass a large one for ever
@@ -38,6 +39,8 @@ class Share:
     def take(self, pixels: int) -> None:
         """Wait until there is room. This replaces the earlier part: threads that held some and waited would lock."""
         self._give_back()
+        if Share.most and pixels > Share.most:
+            raise MemoryError
         with Share._queue, Share._freed:
             Share._freed.wait_for(lambda: not Share._taken or Share._taken + pixels <= PIXELS_IN_FLIGHT)
             Share._taken += pixels
