@@ -62,7 +62,7 @@ class Installed(Project):
         return super().run(*command, *arguments, PATH=path, PYTHONPATH="", **options)
 
 
-@pytest.mark.parametrize(("origin", "labels"), [("wheel", ["cat", "dog"]), ("git", ["cat"])])
+@pytest.mark.parametrize(("origin", "labels"), [("wheel", ["cat", "dog"]), ("git", ["cat", "owl"])])
 def test_an_installed_coldshot_makes_and_runs_a_project(origin, labels, wheel, repository, tmp_path, tiny_model):
     user = Installed(tmp_path, wheel if origin == "wheel" else f"git+{repository.root.as_uri()}")
     code = "import coldshot, sys; print(coldshot.__file__, *sys.path, sep='\\n')"
