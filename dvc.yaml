@@ -248,7 +248,7 @@ stages:
   recommended:
     foreach: ${datasets}
     do:
-      desc: Fit zero_shot, transductive and few_shot, and apply them to the images
+      desc: Fit the recommended methods, and apply them to the images
       cmd: coldshot stage recommended ${key}
       deps:
         - fingerprints/code/recommended.json

@@ -58,8 +58,9 @@ model:
   detail: true
 
 predict:
-  # The method behind predictions.csv. auto is few_shot where there are shots, and zero_shot otherwise.
-  # transductive learns from the unlabelled images too, so adding images may change the labels of others.
+  # The method behind predictions.csv. auto is semi_supervised where there are shots, and transductive otherwise.
+  # Both learn from the unlabelled images too, so adding images may change the labels of others.
+  # few_shot and zero_shot answer each image alone.
   # The papers' methods are bare, templates, hierarchy, vdt, clip_a_self and others: see `coldshot results --all`.
   # A file methods/NAME.py in the project is the method NAME.
   method: auto
@@ -85,8 +86,9 @@ confidence:
   template_sets: null
   # Any of flipped, upside_down, rotated and cropped. Each costs one more vector for each image.
   views: [flipped]
-  # An image is low_confidence under this confidence. So is a flagged one, unless the method is a recommended one.
-  threshold: 0.5
+  # An image is low_confidence under this confidence. null leaves the cut to the method, which aims at most errors.
+  # With an audit or a calibration split it is unused: low_confidence is then every image that is not accepted.
+  threshold: null
   # Report the accuracy that is left after setting aside these percentages of the least sure images.
   abstain: [10, 20, 30]
   # With a calibration split or an audit: the share of label sets that should hold the true class.

@@ -20,7 +20,7 @@ from PIL import Image
 
 from benchmarks.made_up import imagenet_names
 
-EDITS = (("top_k: 5", "top_k: 3"), ("template_sets: null", "template_sets: 8"), ("threshold: 0.5", "threshold: 0.6"))
+EDITS = (("top_k: 5", "top_k: 3"), ("template_sets: null", "template_sets: 8"), ("threshold: null", "threshold: 0.6"))
 
 
 def write_model(folder: Path) -> None:

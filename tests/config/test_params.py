@@ -33,8 +33,8 @@ def edited(tmp_path):
         ("templates: auto", "templates: {a: small, b c: general}", "the name 'b c' is taken, or is not one word"),
         ("predict:", "predcit:", "predcit: unknown key; did you mean predict?"),
         ("split: null", "zzz: 1", "datasets.demo.zzz: unknown key; use one of images, classes"),
-        ("threshold: 0.5", "threshold: 50", "confidence.threshold: .* less than or equal to 1, not 50"),
-        ("threshold: 0.5", "threshold: .nan", "confidence.threshold: "),
+        ("threshold: null", "threshold: 50", "confidence.threshold: .* less than or equal to 1, not 50"),
+        ("threshold: null", "threshold: .nan", "confidence.threshold: "),
         ("templates: auto", "templates: 8", "prompts.templates: .*, not 8"),
         ("labelled: true", "labelled: no", "datasets.demo.labelled: .*, not 'no'"),
         ("  demo:", "  ../up:", "datasets: the name '../up' must start with a letter"),
@@ -61,7 +61,7 @@ def test_a_fault_is_named(edited, old, new, message):
 
 def test_windows_line_endings_and_whole_numbers(edited):
     assert edited("\n", "\r\n") == edited("", "")
-    assert edited("threshold: 0.5", "threshold: 1").confidence.threshold == 1
+    assert edited("threshold: null", "threshold: 1").confidence.threshold == 1
 
 
 def test_one_number_is_a_list_of_one(edited):

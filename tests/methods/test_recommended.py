@@ -83,7 +83,7 @@ def test_a_head_learns_from_features_that_the_text_does_not_see():
     (shots, taught), (images, labels) = world.images(8), world.images(40)
 
     def features(vectors, classes):
-        return np.hstack([vectors, np.eye(8, dtype=np.float32)[classes] + 0.3 * world.draw(len(vectors), 8)])
+        return np.eye(48, dtype=np.float32)[classes] + 0.3 * world.draw(len(vectors), 48)
 
     head = world.head(Examples.of(shots[:, None], taught, features(shots, taught)[:, None]))
     seen = world.texts.see(images, features(images, labels))

@@ -41,7 +41,7 @@ def calibrate(scores: Scores, labels: Indices, coverage: float, precision: float
 class Decisions(NamedTuple):
     """An answer is of low confidence under `threshold`. Without a `calibration`, none is accepted."""
 
-    threshold: float
+    threshold: float | None
     calibration: Calibration | None = None
 
     def confidence(self, scores: Scores) -> NDArray[np.float64]:
@@ -77,7 +77,10 @@ class Decisions(NamedTuple):
             "path": paths,
             "prediction": ids.take(first),
             "confidence": confidence,
-            "low_confidence": ((confidence < self.threshold) | scores.doubtful | doubted) & ~given,
+            "low_confidence": (
+                (confidence < (0.9 if self.threshold is None else self.threshold)) | scores.doubtful | doubted
+            )
+            & ~given,
             "label": labels,
             "prediction_name": classes["name"].take(first),
         }

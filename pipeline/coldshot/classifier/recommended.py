@@ -1,6 +1,6 @@
 """Fitting and applying the recommended methods. The stages, the commands and Python all come here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,8 @@ def fit(
 
     def unlabelled(most: int) -> Seen:
         assert images
-        return texts.see(images.take(View.RAW, images.shuffled[:most]))
+        rows = images.shuffled[:most]
+        return texts.see(*(part.take(View.RAW, rows) for part in (images, images.detail) if part))
 
     evidence = Evidence(texts.mixture.classes, shots, texts.see, unlabelled, proportions)
     head: Head | None = module_of(row_of(method)).fit(evidence)
@@ -53,13 +54,18 @@ def apply(
     """Each method's scores, and the choices of any further `runs`. They share one pass over the images."""
     table, count = ScoreTable(), len(texts.listed)
     with progress("Classifying", len(images.hashes)) as advance:
-        for batch in zip(*(images.batches(view, count) for view in images.views), strict=True):
-            views, background = [texts.see(vectors) for vectors in batch], texts.background_lead(batch[0])
+        for batch in zip(*(_with_detail(images, view, count) for view in images.views), strict=True):
+            views, background = [texts.see(*rows) for rows in batch], texts.background_lead(batch[0][0])
             blended = [blend(views)] if any(head.blends for head in (*heads.values(), *(runs or {}).values())) else []
             for method, head in heads.items():
                 table.add(method, Scores(*posterior(head, blended if head.blends else views, *background)))
             for run, head in (runs or {}).items():
                 assert is_new is not None
                 table.add_choices(run, head.correct(*(blended if head.blends else views)[0]), is_new)
-            advance(len(batch[0]))
+            advance(len(batch[0][0]))
     return table
+
+
+def _with_detail(images: Images, view: str, classes: int) -> Iterator[tuple[Floats, ...]]:
+    """A view's vectors and, if it is stored, their detail, a batch at a time."""
+    return zip(*(rows.batches(view, classes) for rows in (images, images.detail) if rows), strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from coldshot.methods.arrays import Floats, Indices
+from coldshot.methods.arrays import Indices
 from coldshot.methods.examples import Examples
 from coldshot.store.images import Images
 
@@ -27,12 +27,21 @@ class Run(NamedTuple):
     seed: int
 
 
+def stored_examples(images: Images, rows: Indices, labels: Indices) -> Examples:
+    """At least one of the images, with every view that is stored, and its detail if that is."""
+    return Examples.of(images.every_view(rows), labels, images.detail and images.detail.every_view(rows))
+
+
 class DrawnShots:
     """The `views` (n, V, d) of the images that `dataset.shots.draw_shots` drew, for any of its seeds."""
 
     def __init__(self, images: Images, drawn: pa.Table, ids: Sequence[str]) -> None:
         self._images, self._drawn, self._classes = images, drawn, {class_id: n for n, class_id in enumerate(ids)}
-        self.views = images.every_view(np.arange(len(images.hashes)))
+        self.views = images.every_view(rows := np.arange(len(images.hashes)))
+        self.detail = images.detail.every_view(rows) if images.detail else None
+
+    def examples(self, rows: Indices, labels: Indices) -> Examples:
+        return Examples.of(self.views[rows], labels, None if self.detail is None else self.detail[rows])
 
     def of_seed(self, seed: int) -> tuple[Indices, Indices, Indices]:
         """Each shot's row, class, and rank within its class."""
@@ -45,7 +54,7 @@ class Shots(NamedTuple):
     params: FewshotParams
     is_new: NDArray[np.bool_]  # (K,): the classes that BASE_TO_NEW does not learn from
     drawn: DrawnShots | None = None
-    given: tuple[Floats, Indices] | None = None  # views (n, V, d) and labels
+    given: Examples | None = None
 
     def first_run(self, method: str) -> Run:
         """The one that gives a method's predictions."""
@@ -68,7 +77,7 @@ class Shots(NamedTuple):
         parts = [self.given] if self.given else []
         if self.drawn:
             rows, labels, ranks = self.drawn.of_seed(run.seed)
-            parts.append((self.drawn.views[rows[ranks < run.shots]], labels[ranks < run.shots]))
+            parts.append(self.drawn.examples(rows[ranks < run.shots], labels[ranks < run.shots]))
         allowed = ~self.is_new | (run.setting == ALL)
-        found = [Examples.of(views[kept], labels[kept]) for views, labels in parts if (kept := allowed[labels]).any()]
+        found = [part.only(kept) for part in parts if (kept := allowed[part.labels]).any()]
         return Examples.join(found) if found else None

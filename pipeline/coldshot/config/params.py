@@ -97,7 +97,7 @@ class PredictParams(Section):
 
 
 class ConfidenceParams(Section):
-    threshold: Annotated[float, Field(ge=0, le=1)]
+    threshold: Annotated[float, Field(ge=0, le=1)] | None
     template_sets: Annotated[int, Field(ge=2)] | None
     views: list[Annotated[str, _one_of(*(view for view in View if view is not View.RAW))]]
     abstain: list[Annotated[int, Field(ge=0, lt=100)]]

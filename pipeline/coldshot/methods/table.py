@@ -9,6 +9,7 @@ CONTROL = "random_words"
 
 # The groups, by what a method sees. Reports keep them apart, so that none is taken for the rival of one that sees more.
 WITH_SHOTS, ALONE, TOGETHER, OWN = "With labelled shots", "Each image alone", "With the other images", "Your own"
+WITH_BOTH = "With shots and the other images"
 
 
 class Method(NamedTuple):
@@ -20,6 +21,15 @@ class Method(NamedTuple):
     fallback: str = "templates"  # gives the predictions if this method is asked for and left out
     variant: tuple[str, ...] = ()  # tells apart methods that share their code
     for_each: str = ""  # a further set of "templates" or of "descriptions" gives the method `<name>_<set>`
+
+    @property
+    def takes_shots(self) -> bool:
+        return self.group in (WITH_SHOTS, WITH_BOTH)
+
+    @property
+    def takes_images(self) -> bool:
+        """An image's label then depends on the other images."""
+        return self.group in (TOGETHER, WITH_BOTH)
 
 
 _PLACED, _DESCRIBED = "a class with a place in a hierarchy, and `hierarchy.enabled`", "descriptions"
@@ -42,6 +52,7 @@ METHODS = (
     Method("zero_shot", ALONE, "", "recommended", "recommended.zero_shot"),
     Method("transductive", TOGETHER, "", "recommended", "recommended.transductive"),
     Method("few_shot", WITH_SHOTS, "shots", "recommended", "recommended.few_shot", "zero_shot"),
+    Method("semi_supervised", WITH_BOTH, "shots", "recommended", "recommended.semi_supervised", "transductive"),
     Method("stata", TOGETHER, _LISTED, "baselines", "baselines.stata", "zero_shot"),
     Method("gda", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.gda", "zero_shot"),
     Method("proker", WITH_SHOTS, f"shots and {_LISTED}", "baselines", "baselines.proker", "zero_shot"),
@@ -74,14 +85,21 @@ def row_of(name: str, own: Collection[str] = ()) -> Method:
     return (rows or [row for row in METHODS if row.for_each and name.startswith(f"{row.name}_")])[0]._replace(name=name)
 
 
+def recommended_method(shots: bool, images: bool) -> str:
+    """The one that learns from the shots, from the unlabelled images, from both, or from neither."""
+    rows = of_stage("recommended").values()
+    return next(row.name for row in rows if (row.takes_shots, row.takes_images) == (shots, images))
+
+
 def chosen_method(asked: str, ran: Collection[str], own: Collection[str] = ()) -> str:
     """The method behind the predictions: the one asked for or, if that was left out, its fallback."""
-    asked = "few_shot" if asked == AUTO else asked
+    asked = recommended_method(shots=True, images=True) if asked == AUTO else asked
     return asked if asked in ran else row_of(asked, own).fallback
 
 
 def method_groups(names: Collection[str], own: Collection[str] = ()) -> dict[str, list[str]]:
     """The names under the title of each group, with the recommended method first."""
     rows = sorted((row_of(name, own) for name in names), key=lambda row: row.stage != "recommended")
-    groups = {title: [row.name for row in rows if row.group == title] for title in (OWN, WITH_SHOTS, ALONE, TOGETHER)}
+    titles = (OWN, WITH_BOTH, WITH_SHOTS, TOGETHER, ALONE)
+    groups = {title: [row.name for row in rows if row.group == title] for title in titles}
     return {title: group for title, group in groups.items() if group}

@@ -47,9 +47,9 @@ class Task:
 
     @cached_property
     def examples(self) -> Examples:
-        """The shots, with their views. There may be none."""
-        none = self.class_vectors[:0]
-        return self._examples() or Examples(none, none, none, np.empty(0, np.intp))
+        """The shots, with their views and without detail. There may be none."""
+        examples = self._examples() or Examples.of(self.class_vectors[:0, None], np.empty(0, np.intp))
+        return examples.without_detail()
 
     @property
     def shots(self) -> Floats:

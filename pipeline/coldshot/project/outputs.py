@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from coldshot.classifier.given import Given
 from coldshot.classifier.prompts import Prompts, Sentences, TextVectors
-from coldshot.classifier.shots import DrawnShots, Shots
+from coldshot.classifier.shots import DrawnShots, Shots, stored_examples
 from coldshot.dataset.base_to_new import new_classes
 from coldshot.dataset.files import Files, sort_files
 from coldshot.dataset.label_use import UNLISTED
@@ -87,5 +87,5 @@ class Outputs:
     def shots(self, params: FewshotParams) -> Shots:
         """Those in label files are among the images to label, whose vectors are stored, so they need no model."""
         rows = self.images.shuffled[(self.given.taught & (self.given.labels != UNLISTED))[self.images.shuffled]]
-        given = (self.images.every_view(rows), self.given.labels[rows]) if len(rows) else None
+        given = stored_examples(self.images, rows, self.given.labels[rows]) if len(rows) else None
         return Shots(params, self.is_new, self.drawn_shots if params.shots else None, given)

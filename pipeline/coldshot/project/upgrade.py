@@ -22,6 +22,7 @@ BACKUPS = "before-upgrade"
 RETIRED = re.compile(r"cache/[^/]+/(rankings|reranked|described|adapted|recommended|beliefs|(shot_)?choices)\.parquet")
 # A project from when projects held scripts gets these, since the defaults would encode its images again.
 AS_IN_0_2_0 = {"model": {"detail": False}}
+OLD_THRESHOLD = 0.5  # once the default, at which the flag held few of the errors
 FIRST_SECTIONS = ("datasets", "model", "predict")
 
 
@@ -53,7 +54,10 @@ def upgrade_project(project: Path) -> list[str]:
     texts = {file: read_text(origin / file) for file in files.take}
     if PIPELINE.name in files.displaced:
         texts[PIPELINE.name] = _merged(pipeline, load_document(origin / PIPELINE), parts)
-    params, keys = _with_missing_keys(project / layout.PARAMS, AS_IN_0_2_0 if files.drop else {})
+    document = load_document(project / layout.PARAMS)
+    replaced = _replace_old_threshold(document)
+    keys = _add_missing_keys(document, AS_IN_0_2_0 if files.drop else {})
+    params = dump_document(document) if keys or replaced else read_text(project / layout.PARAMS)
     texts[layout.PARAMS.name] = params
     texts |= {file: _with_missing_lines(project / file, origin / file) for file in APPENDED}
     texts = {file: text for file, text in texts.items() if text != _text_or_nothing(project / file)}
@@ -61,6 +65,10 @@ def upgrade_project(project: Path) -> list[str]:
     notes = [f"Wrote {', '.join(sorted(texts))}"] * bool(texts) + [
         f"New keys in {layout.PARAMS}: {', '.join(keys)}"
     ] * bool(keys)
+    if replaced:
+        notes.append(
+            f"confidence.threshold was the old default, {OLD_THRESHOLD}. It is now null: the method's own cut."
+        )
     if files.drop:
         notes.append(f"Removed {len(files.drop)} scripts from stages/. `coldshot stage` now runs the installed ones.")
     if saved := files.displaced + [layout.PARAMS.name] * _loses_comments(read_text(project / layout.PARAMS), params):
@@ -118,13 +126,23 @@ def _stranded(project: Path, pipeline: Any, released: Collection[str]) -> Iterat
             yield f"Your stages/{script.name} imports coldshot's inner modules, which have moved. Use coldshot.Project."
 
 
-def _with_missing_keys(path: Path, instead: Mapping[str, Mapping[str, Any]]) -> tuple[str, list[str]]:
-    """The text of params.yaml with each missing key, its default and its comment; and those keys.
+def _replace_old_threshold(params: Any) -> bool:
+    """`model.detail` came with the new default, so in a file that has it the old value is the user's choice."""
+    model, confidence = (
+        block if isinstance(block := params.get(name), dict) else {} for name in ("model", "confidence")
+    )
+    if is_old := "detail" not in model and confidence.get("threshold") == OLD_THRESHOLD:
+        confidence["threshold"] = None
+    return bool(is_old)
+
+
+def _add_missing_keys(params: Any, instead: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Give params.yaml's document each missing key, with its default and its comment, and return those keys.
 
     They would have their defaults anyway, but the user should see them, and `dvc exp run -S` sets no absent key.
     `instead` holds values, by section, that take the defaults' place.
     """
-    params, added = load_document(path), []
+    added = []
 
     def complete(block: Any, defaults: Any, prefix: str) -> None:
         for key in [key for key in defaults if key not in block and key not in ("datasets", "images")]:
@@ -142,11 +160,11 @@ def _with_missing_keys(path: Path, instead: Mapping[str, Mapping[str, Any]]) -> 
         if isinstance(block, dict) and own:
             complete(block, own, f"{name}.")
     if not added:
-        return read_text(path), []
+        return []
     if isinstance(params.get("datasets"), dict):
         params["datasets"].fa.set_block_style()
     put_in_order(params, FIRST_SECTIONS)
-    return dump_document(params), added
+    return added
 
 
 def _loses_comments(before: str, after: str) -> bool:

@@ -48,7 +48,7 @@ class Head(NamedTuple):
         """Corrected logits (n, K), from the two parts of a `Seen`."""
         corrected = logits + self.bias
         if self.weights.any():
-            corrected += features @ self.weights.T
+            corrected += features[:, : self.weights.shape[1]] @ self.weights.T
         if not self.taught.all():
             # Every image is nearer to other images than to a text, so the taught classes would win them all.
             # The text alone therefore shares the probability between the taught and the rest.

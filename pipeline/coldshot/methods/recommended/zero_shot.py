@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from coldshot.methods.arrays import Floats, Indices, ensemble, log_sum, unit
+from coldshot.methods.examples import features_of
 from coldshot.methods.recommended.evidence import Evidence
 from coldshot.methods.recommended.head import Head, Seen
 from coldshot.methods.ties import first_twins, level
@@ -68,11 +69,12 @@ class Texts(NamedTuple):
         background = scale * ensemble(vectors, members["background"]) if "background" in members else listed[:0]
         return cls(Mixture.of(vectors, prompts, [*described, *hint], scale), listed, background)
 
-    def see(self, vectors: Floats, features: Floats | None = None) -> Seen:
-        """From image vectors (n, d). Without `features` (n, f), those are the unit vectors."""
-        images = unit(vectors)
+    def see(self, vectors: Floats, detail: Floats | None = None) -> Seen:
+        """From image vectors (n, d), and any `detail` (n, d), which the text does not see."""
+        features = features_of(vectors, detail)
+        images = features[:, : vectors.shape[1]]
         parts = [self.mixture.logits(images[at : at + AT_ONCE]) for at in range(0, len(images), AT_ONCE)]
-        return Seen(images if features is None else features, parts[0] if len(parts) == 1 else np.concatenate(parts))
+        return Seen(features, parts[0] if len(parts) == 1 else np.concatenate(parts))
 
     def background_lead(self, vectors: Floats) -> tuple[Floats, Indices]:
         """By how much the best background class beats the best listed one, and which it is, or -1 if it does not."""
