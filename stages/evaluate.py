@@ -72,8 +72,8 @@ def run(paths: DatasetPaths, params: Params) -> None:
 
 def _answers(outputs: Outputs) -> Answers:
     paths, count = outputs.paths, len(outputs.images.hashes)
-    methods, choices = read_scores(map(paths.scores, dict.fromkeys(method.stage for method in METHODS)), count)
-    own, own_choices = read_scores([paths.scores("own_methods")], count)
+    methods, choices, _ = read_scores(map(paths.scores, dict.fromkeys(method.stage for method in METHODS)), count)
+    own, own_choices, _ = read_scores([paths.scores("own_methods")], count)
     flags, votes = read_table(paths.flags).drop_columns("sha256"), as_matrix(read_table(paths.votes)["votes"])
     tests = {test: flags[test].to_numpy() for test in flags.column_names}
     blank = outputs.blank(outputs.images.hashes)

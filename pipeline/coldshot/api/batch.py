@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from coldshot.config.views import with_detail
 from coldshot.console import say
 from coldshot.encoders.inspecting import ReadImages
 from coldshot.encoders.pooled import PooledModel
@@ -54,7 +55,8 @@ class Batch(NamedTuple):
             raise ColdshotError(f"There are no images in {origin}.")
         return cls(entries, opened.read, opened.label_names() if origin.choices.labelled else {}, strict=False)
 
-    def encode(self, model: PooledModel, views: Sequence[str]) -> Encoded:
+    def encode(self, model: PooledModel, views: Sequence[str], detail: bool) -> Encoded:
+        views = with_detail(views, detail)
         names = {entry.sha256: entry.path for entry in self.entries if entry.sha256}
         done = model.images(names, views, self.read)
         faults = [f"{e.path}: {why}" for e in self.entries if (why := e.problem or done.skipped.get(e.sha256 or ""))]
@@ -70,3 +72,16 @@ class Batch(NamedTuple):
         kept = [entry for entry in self.entries if entry.sha256 and entry.sha256 not in done.skipped]
         images = Images([sha256 for sha256 in names if sha256 not in done.skipped], views, done.block.span)
         return Encoded(kept, images, np.array([entry.sha256 in done.blank for entry in kept], bool))
+
+
+def takes_detail(asked: bool | None, model: PooledModel, *batches: Batch | None) -> bool:
+    """As asked. If not asked it does, unless that would encode again images that the pool has."""
+    if asked is not None:
+        return asked
+    hashes = {entry.sha256 for batch in batches if batch for entry in batch.entries if entry.sha256}
+    if lacks := model.lacks_only_detail(hashes):
+        say(
+            "The pool has these images without their detail, so this goes without it. To encode them again "
+            "and learn more from them, give --detail, or detail=True in Python."
+        )
+    return not lacks

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from coldshot.api import fitting
-from coldshot.api.batch import Batch, Encoded
+from coldshot.api.batch import Batch, Encoded, takes_detail
 from coldshot.api.encoder import PoolChoice, check_precision, pooled_model
 from coldshot.api.examples import Labelled, encode_examples, example_batch, sole_labels
 from coldshot.api.vectors import Vectors, checked_array
@@ -19,14 +19,16 @@ from coldshot.classifier.decisions import NOT_GIVEN, Decisions
 from coldshot.classifier.recommended import apply, fit
 from coldshot.classifier.saved import Saved, Setup
 from coldshot.config.params import default_params
-from coldshot.config.views import View, labelling_views
+from coldshot.config.views import View, labelling_views, with_detail
 from coldshot.dataset.classes import check_class_count
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import ColdshotError
 from coldshot.files import tidy
+from coldshot.methods.examples import Examples
 from coldshot.methods.ranking import PLACES
 from coldshot.methods.recommended.head import Head
+from coldshot.methods.table import recommended_method, row_of
 from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import PathLike, Picture
 from coldshot.sources.source import Choices, Entry
@@ -47,14 +49,26 @@ class Prediction:
     background: str | None
     accepted: bool | None
     label_set: str | None
+    stray: bool = False
 
 
 class Classifier:
     """Make one with `fit` or `load`, or from a project's dataset. Threads may share one."""
 
-    def __init__(self, saved: Saved, model: PooledModel | None = None, own: Mapping[str, str] | None = None) -> None:
-        """`own` holds the class ids of the images that it has learnt from, by hash. Those labels win."""
+    def __init__(
+        self,
+        saved: Saved,
+        model: PooledModel | None = None,
+        own: Mapping[str, str] | None = None,
+        shots: Examples | None = None,
+        detail: bool | None = None,
+    ) -> None:
+        """`own` holds the class ids of the images that it has learnt from, by hash. Those labels win.
+
+        The `shots` and `detail` are for fitting it again, with the images that it is to label.
+        """
         self._saved, self._own, setup = saved, own or {}, saved.setup
+        self._shots, self._detail = shots, detail
         self._model = model or pooled_model(Checkpoint.from_json(setup.checkpoint), setup.precision)
         self.method, self.classes = saved.method, dict(zip(setup.ids, setup.names, strict=True))
 
@@ -85,6 +99,7 @@ class Classifier:
         cls,
         classes: pa.Table,
         examples: Batch | None,
+        images: Batch | None = None,
         *,
         model: PathLike | None = None,
         templates: PathLike | Sequence[str] | None = None,
@@ -93,12 +108,14 @@ class Classifier:
         background: Sequence[str] = (),
         views: Sequence[str] | None = None,
         precision: Literal["fast", "exact"] | None = None,
+        detail: bool | None = None,
         device: str | None = None,
         pool: PoolChoice = None,
     ) -> Self:
         """The keywords are as in params.yaml, and as for `Encoder`. Every file is read before the model is fetched.
 
         Without examples, further `views` change only the confidence and double the time, so by default there are none.
+        By default it learns from `detail`, unless the pool has the examples, or the `images` to label, without it.
         """
         examples = examples if examples and examples.entries else None
         asked = {"confidence": {"views": list(views)}} if views is not None else {}
@@ -116,17 +133,29 @@ class Classifier:
         setup = Setup(
             checkpoint.to_json(), checkpoint.identity, tier, ids, classes["name"].to_pylist(), background, seen, texts
         )
-        method = "few_shot" if examples else "zero_shot"
-        head = fit(method, texts, examples and encode_examples(examples, encoder, ids, params.fewshot), None)
+        shots = None
+        if examples:
+            detail = takes_detail(detail, encoder, examples, images)
+            shots = encode_examples(examples, encoder, ids, params.fewshot, detail)
+        head = fit(method := recommended_method(bool(shots), images=False), texts, shots, None)
         assert head
         saved = Saved(setup, method, head, Decisions(params.confidence.threshold))
-        return cls(saved, encoder, examples and sole_labels(examples))
+        return cls(saved, encoder, examples and sole_labels(examples), shots, detail)
 
     @classmethod
     def load(
-        cls, path: PathLike, *, model: PathLike | None = None, device: str | None = None, pool: PoolChoice = None
+        cls,
+        path: PathLike,
+        *,
+        model: PathLike | None = None,
+        detail: bool | None = None,
+        device: str | None = None,
+        pool: PoolChoice = None,
     ) -> Self:
-        """`model` says where this machine has the classifier's model. Any other model is refused."""
+        """`model` says where this machine has the classifier's model. Any other model is refused.
+
+        `detail` is as for `fit`, and matters only to a classifier that learns from images.
+        """
         saved = Saved.read(Path(path))
         checkpoint = Checkpoint.from_json(saved.setup.checkpoint)
         if model and os.fspath(model) != checkpoint.name:
@@ -134,7 +163,7 @@ class Classifier:
         elif not checkpoint.commit and Path(checkpoint.name).is_dir():
             checkpoint = fitting.resolve(checkpoint.name)
         _require_model(saved, checkpoint.identity, f"the files of {checkpoint.name} are those")
-        return cls(saved, pooled_model(checkpoint, saved.setup.precision, device, pool))
+        return cls(saved, pooled_model(checkpoint, saved.setup.precision, device, pool), detail=detail)
 
     def save(self, path: PathLike) -> None:
         """It replaces no file but an earlier classifier."""
@@ -143,7 +172,10 @@ class Classifier:
         self._saved.write(Path(path))
 
     def predict(self, images: Iterable[Picture], transductive: bool = False) -> list[Prediction]:
-        """For each image, in any form that `Encoder` takes, in order. One that does not decode is an error."""
+        """For each image, in any form that `Encoder` takes, in order. One that does not decode is an error.
+
+        Each is answered alone. With `transductive` it learns from them all too, as `coldshot classify` does.
+        """
         batch = Batch.of_pictures(images)
         return _predictions(self.label(batch, transductive)) if batch.entries else []
 
@@ -156,28 +188,45 @@ class Classifier:
         return self.label(Batch.of_source(origin, needs_labels=False), transductive)
 
     def predict_vectors(self, vectors: Vectors | ArrayLike) -> list[Prediction]:
-        """For a project's stored images, or an array (n, d) from the same model's `Encoder`. It needs no model.
+        """For a project's stored images, or an array from the same model's `Encoder`. It needs no model.
 
-        They are one view, so the confidence is not calibrated.
+        They are one view, so the confidence is not calibrated. Where they come without detail, a classifier that has
+        learnt from detail answers by what it has learnt from the vectors alone.
         """
         if isinstance(vectors, Vectors):
             _require_model(self._saved, vectors.model, "these vectors are those")
             paths = vectors.index["path" if "path" in vectors.index.column_names else "key"].to_pylist()
-            array, blank = vectors.array, vectors.blank
+            array, detail, blank = vectors.array, vectors.detail, vectors.blank
         else:
-            array, blank = checked_array(vectors, self._saved.setup.texts.listed.shape[1]), None
+            (array, detail), blank = checked_array(vectors, self._saved.setup.texts.listed.shape[1]), None
             paths = [f"row {row}" for row in range(len(array))]
         entries = [Entry(path, f"row {row}") for row, path in enumerate(paths)]
-        images = Images([entry.sha256 or "" for entry in entries], [View.RAW], lambda start, stop: array[start:stop])
+        rows = array if detail is None else np.concatenate([array, detail])
+        views = with_detail([View.RAW], detail is not None)
+        images = Images([entry.sha256 or "" for entry in entries], views, lambda start, stop: rows[start:stop])
         encoded = Encoded(entries, images, blank)
         return _predictions(self._table(encoded, self._saved.head, calibrated=False)) if paths else []
 
+    def method_for(self, transductive: bool) -> str:
+        """Its own, or the one that learns from the images to label too."""
+        if not transductive:
+            return self.method
+        if row_of(self.method).takes_shots and not self._shots:
+            raise ColdshotError(
+                f"A saved {self.method} holds none of its examples, so it cannot learn again with these images. "
+                "Leave out transductive, or give the examples in its place."
+            )
+        return recommended_method(bool(self._shots), images=True)
+
     def label(self, batch: Batch, transductive: bool) -> pa.Table:
-        if transductive and self.method == "few_shot":
-            raise ColdshotError("transductive learns from unlabelled images alone. Use it without examples.")
-        encoded, head = batch.encode(self._model, self._saved.setup.views), self._saved.head
+        method, (setup, _, head, _) = self.method_for(transductive), self._saved
         if transductive:
-            head = fit("transductive", self._saved.setup.texts, None, encoded.images) or head
+            detail = takes_detail(self._detail, self._model, batch)
+        else:
+            detail = head.weights.shape[1] > setup.texts.listed.shape[1] and self._detail is not False
+        encoded = batch.encode(self._model, setup.views, detail)
+        if transductive:
+            head = fit(method, setup.texts, self._shots, encoded.images) or head
         return self._table(encoded, head, calibrated=not transductive)
 
     def _table(self, encoded: Encoded, head: Head, calibrated: bool) -> pa.Table:

@@ -14,7 +14,6 @@ from coldshot.api.examples import example_batch
 from coldshot.api.out_file import check_out, write_out
 from coldshot.console import say
 from coldshot.dataset.classes import UnlistedLabelsError, say_classes
-from coldshot.errors import ColdshotError
 from coldshot.sources.opening import Origin
 from coldshot.sources.source import Choices
 from coldshot.userfiles.class_list import typed_names
@@ -27,29 +26,32 @@ def classify_source(
     out: Path | None,
     model: str | None,
     saved: Path | None,
-    transductive: bool,
+    transductive: bool | None,
+    detail: bool | None,
     choices: Choices,
     options: Mapping[str, Any],
 ) -> None:
-    """With examples, the `choices` of folders and label files are about those. `labelled` is always about `source`."""
+    """With examples, the `choices` of folders and label files are about those. `labelled` is always about `source`.
+
+    Unless `transductive` says otherwise, a saved classifier is applied as it is, and a new one learns from the images.
+    """
     if out:
         check_out(out)
-    if transductive and "examples" in options:
-        raise ColdshotError("--transductive learns from unlabelled images alone. Leave out it or --examples.")
+    transductive = not saved if transductive is None else transductive
     listed, examples = (classes and typed_names(classes)) or classes, options.get("examples")
     origin = Origin(source, choices if examples in (None, source) else Choices(choices.labelled))
     images = Batch.of_source(origin, needs_labels=not (classes or saved or examples))
     if saved:
-        classifier = Classifier.load(saved, model=model)
+        classifier = Classifier.load(saved, model=model, detail=detail)
     else:
-        classifier = _fitted(images, listed, choices._replace(labelled=True), model=model, **options)
+        classifier = _fitted(images, listed, choices._replace(labelled=True), model=model, detail=detail, **options)
     table = classifier.label(images, transductive)
     if out:
         write_out(out, table)
     else:
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
         write_rows(sys.stdout, table)
-    method, unsure = "transductive" if transductive else classifier.method, pc.sum(table["low_confidence"])
+    method, unsure = classifier.method_for(transductive), pc.sum(table["low_confidence"])
     say(f"{len(table)} images labelled by {method}, {unsure} worth a look by eye{f': see {out}' * bool(out)}")
 
 
@@ -70,4 +72,4 @@ def _fitted(
         say("The images' folders or labels are not those of the classes, so they are not used.")
     if classes:  # else the layout has named them
         say_classes(table)
-    return Classifier.fit_to(table, shots, **options)
+    return Classifier.fit_to(table, shots, images, **options)

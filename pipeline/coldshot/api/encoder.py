@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from coldshot.config.views import View
+from coldshot.config.views import View, with_detail
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
 from coldshot.errors import BadImageError, ColdshotError, some
@@ -63,20 +63,21 @@ class Encoder:
         check_precision(precision)  # before a download
         self._model = pooled_model(Checkpoint.resolve(os.fspath(model), revision), precision, device, pool)
 
-    def embed_images(self, paths: Iterable[Picture], flip: bool = False) -> NDArray[np.float32]:
+    def embed_images(self, paths: Iterable[Picture], flip: bool = False, detail: bool = False) -> NDArray[np.float32]:
         """An (n, d) array with a row for each image, mirrored left to right if `flip`.
 
+        With `detail` it is (n, 2, d): each vector, and what the tower's inner layers make of the image.
         An image is a path, the bytes of a file, an open file, a PIL image or an array.
         One that does not decode is an error, raised once the others are in the pool.
         """
         given, view = Pictures(paths), View.FLIPPED if flip else View.RAW
         names = dict(zip(given.hashes, given.names, strict=True))
-        done = self._model.images(names, [view], given.read)
+        done = self._model.images(names, views := with_detail([view], detail), given.read)
         if done.skipped:
             raise BadImageError(some(f"{names[sha256]}: {reason}" for sha256, reason in done.skipped.items()))
-        return self._in_order(
-            done.block, [self._model.image_key(s, view, done.inspections[s].since) for s in given.hashes]
-        )
+        keys = [self._model.image_key(s, row, done.inspections[s].since) for s in given.hashes for row in views]
+        rows = self._in_order(done.block, keys)
+        return rows.reshape(-1, 2, rows.shape[1]) if detail else rows
 
     def embed_texts(self, strings: Iterable[str]) -> NDArray[np.float32]:
         """An (n, d) array with a row for each string. One past the token limit is cut there, and named on stderr."""

@@ -53,7 +53,9 @@ def sole_labels(examples: Batch) -> dict[str, str]:
     return one_label_each((entry.sha256, entry.label) for entry in examples.entries)
 
 
-def encode_examples(examples: Batch, model: PooledModel, ids: Sequence[str], params: FewshotParams) -> Examples | None:
+def encode_examples(
+    examples: Batch, model: PooledModel, ids: Sequence[str], params: FewshotParams, detail: bool
+) -> Examples | None:
     """All of them, in the order in which a project draws its shots, so that both fit the same classifier."""
     labels = sole_labels(examples)
     if twice := [entry.path for entry in examples.entries if entry.sha256 and entry.sha256 not in labels]:
@@ -61,7 +63,7 @@ def encode_examples(examples: Batch, model: PooledModel, ids: Sequence[str], par
     if not labels:
         raise ColdshotError("None of the examples can be used.")
     usable = examples._replace(entries=[entry for entry in examples.entries if entry.sha256 in labels or entry.problem])
-    images = usable.encode(model, training_views(params.views)).images
+    images = usable.encode(model, training_views(params.views), detail).images
     drawn = draw_shots({sha256: labels[sha256] for sha256 in images.hashes}, (), len(labels), params.seeds[:1])
     shots = Shots(params, np.zeros(len(ids), bool), DrawnShots(images, drawn, ids))
     return shots.examples(shots.first_run("")._replace(shots=len(labels)))

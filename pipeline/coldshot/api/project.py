@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 
 from coldshot.api.classifier import Classifier
@@ -66,8 +67,9 @@ class Dataset:
         store, files = VectorStore(paths.image_vectors), Outputs(paths).files.images
         images, index = store.images(), with_given_labels(paths, files).select(["path", "sha256", "split", "label"])
         hashes = index["sha256"].to_pylist()
-        vectors = images.take(view, images.rows(hashes))
-        return Vectors(vectors, index, store.shelf.model, *store.logits, Outputs(paths).blank(hashes))
+        vectors = images.take(view, rows := images.rows(hashes))
+        detail = images.detail.take(view, rows) if images.detail else None
+        return Vectors(vectors, index, store.shelf.model, *store.logits, Outputs(paths).blank(hashes), detail)
 
     def store(self, kind: Literal["prompt", "description", "wordnet", "image", "view"]) -> Vectors:
         """A whole store. Its index has each text's class, or each image's path, split and label."""
@@ -78,12 +80,16 @@ class Dataset:
         if kind == "view" and not len(read_table(self._paths.shots)):
             raise ColdshotError("There are no shots from a train split, so no views of them are stored.")
         store = VectorStore(path)
-        index = described_rows(self._paths, kind, store.index)
+        # The rows of detail, if there are any, are the second half, in the order of the first.
+        array, detail = store.read(), None
+        if kind in ("image", "view") and store.images().detail:
+            array, detail = np.split(array, 2)
+        index = described_rows(self._paths, kind, store.index.slice(0, len(array)))
         blank = Outputs(self._paths).blank(index["sha256"].to_pylist()) if kind == "image" else None
-        return Vectors(store.read(), index, store.shelf.model, *store.logits, blank)
+        return Vectors(array, index, store.shelf.model, *store.logits, blank, detail)
 
     def classifier(self, method: str | None = None) -> Classifier:
-        """zero_shot, few_shot or transductive, as the pipeline fitted it, with its calibration if it has one."""
+        """A recommended method, as the pipeline fitted it, with its calibration if it has one."""
         paths = self._paths
         params = self._fresh(paths.metrics, *classifier_outputs(paths))
         method = method or read_json(paths.metrics)["predictions_by"]

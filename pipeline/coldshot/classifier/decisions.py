@@ -18,6 +18,7 @@ from coldshot.methods.recommended.posterior import MOST_LOG_ODDS, Posterior
 
 NOT_GIVEN = -2  # in place of a class, for an image that the user has not labelled
 EVERY_CLASS = "*"
+SURE = 0.9  # about four errors in five lie under this confidence, among two or three times as many images
 
 
 def log_odds(scores: Scores) -> NDArray[Any]:
@@ -39,7 +40,11 @@ def calibrate(scores: Scores, labels: Indices, coverage: float, precision: float
 
 
 class Decisions(NamedTuple):
-    """An answer is of low confidence under `threshold`. Without a `calibration`, none is accepted."""
+    """Without a `calibration`, no answer is accepted.
+
+    An answer is of low confidence under `threshold`. Without one, that is SURE or, with a calibration, any that is not
+    accepted.
+    """
 
     threshold: float | None
     calibration: Calibration | None = None
@@ -73,14 +78,18 @@ class Decisions(NamedTuple):
             best[row] = [own[row], *best[row][best[row] != own[row]]][: best.shape[1]]
         first = pa.array(best[:, 0], mask=own == UNLISTED)
         confidence = np.where(given, 1, self.confidence(scores))
+        accepted = np.where(given, listed, self.accepted(scores))
+        if self.calibration and self.threshold is None:
+            low = ~accepted
+        else:
+            low = (
+                (confidence < (SURE if self.threshold is None else self.threshold)) | scores.doubtful | doubted
+            ) & ~given
         columns = {
             "path": paths,
             "prediction": ids.take(first),
             "confidence": confidence,
-            "low_confidence": (
-                (confidence < (0.9 if self.threshold is None else self.threshold)) | scores.doubtful | doubted
-            )
-            & ~given,
+            "low_confidence": low,
             "label": labels,
             "prediction_name": classes["name"].take(first),
         }
@@ -92,10 +101,11 @@ class Decisions(NamedTuple):
         columns |= {
             "unlisted": posterior.unlisted if posterior else pa.nulls(len(best), pa.float32()),
             "background": pa.array([*background, NONE]).take(pa.array(beaten_by, mask=beaten_by < 0)),
+            "stray": np.where(given, ~listed, scores.stray),
             "given": given,
         }
         if calibration := self.calibration:
-            columns["accepted"] = np.where(given, listed, self.accepted(scores))
+            columns["accepted"] = accepted
             sets = (
                 pc.if_else(scores.is_blank, EVERY_CLASS, _label_sets(posterior, calibration.least_probability, ids))
                 if posterior

@@ -19,7 +19,7 @@ from coldshot.store.outputs.tables import read_table, write_table
 RUN = {"method": pa.string(), "setting": pa.string(), "shots": pa.int32(), "seed": pa.int64()}
 CHOICES = ("best", "best_base", "best_new")
 _ARRAYS = dict.fromkeys((*Ranking._fields, *Posterior._fields), pa.float32()) | {"max_softmax": pa.float64()}
-_ARRAYS |= dict.fromkeys(("classes", "candidates", "background", *CHOICES), pa.int32())
+_ARRAYS |= dict.fromkeys(("classes", "candidates", "background", *CHOICES), pa.int32()) | {"stray": pa.bool_()}
 # A row holds either a method's scores, with no setting, or a run's choices. Each array is flat, image after image.
 SCORES = pa.schema(RUN | {"beta": pa.float64()} | {name: pa.large_list(kind) for name, kind in _ARRAYS.items()})
 _MATRICES = ("classes", "candidates", "probabilities")
@@ -54,8 +54,9 @@ class Scores(NamedTuple):
         return self.ranking.classes[:, 0]
 
     @property
-    def in_background(self) -> NDArray[np.bool_]:
-        return self.posterior.background >= 0 if self.posterior else np.zeros(len(self.best), bool)
+    def stray(self) -> NDArray[np.bool_]:
+        """The images that are likely of no listed class."""
+        return self.posterior.stray if self.posterior else np.zeros(len(self.best), bool)
 
     @property
     def is_blank(self) -> NDArray[np.bool_]:
@@ -63,9 +64,9 @@ class Scores(NamedTuple):
 
     @property
     def doubtful(self) -> NDArray[np.bool_]:
-        """Whatever their odds: blanks, images of a background class, and ties, as of classes that read alike."""
+        """Whatever their odds: blanks, strays, and ties, as of classes that read alike."""
         tied = (self.ranking.margin == 0) & (self.ranking.classes.shape[1] > 1)
-        return np.asarray(self.is_blank | self.in_background | tied)
+        return np.asarray(self.is_blank | self.stray | tied)
 
     def take(self, rows: NDArray[Any]) -> Self:
         return self.of_arrays({name: array[rows] for name, array in self.arrays.items()})
@@ -75,11 +76,19 @@ class ScoreTable:
     """Gathers scores and choices, a batch of images at a time, in the order of the images' store."""
 
     def __init__(self) -> None:
+        self.taught: dict[str, int] = {}  # how many labels each method has learnt from
         self._scores: dict[str, list[Scores]] = defaultdict(list)
         self._choices: dict[tuple[Run, float | None], list[list[Indices]]] = defaultdict(list)
 
     def add(self, method: str, scores: Scores) -> None:
         self._scores[method].append(scores)
+
+    def put(self, method: str, rows: Indices, scores: Scores) -> None:
+        """Replace some of a method's rows."""
+        whole = self.scores(method)
+        for name, array in whole.arrays.items():
+            array[rows] = scores.arrays[name]
+        self._scores[method] = [whole]
 
     def add_choices(self, run: Run, logits: Floats, is_new: NDArray[np.bool_], beta: float | None = None) -> None:
         """A run's best class for each image and, in base-to-new, its best base class and its best new one."""
@@ -91,7 +100,8 @@ class ScoreTable:
 
     def write(self, path: Path) -> None:
         rows: list[dict[str, Any]] = [
-            {"method": method, **_flat(self.scores(method).arrays)} for method in self._scores
+            {"method": method, "shots": self.taught.get(method), **_flat(self.scores(method).arrays)}
+            for method in self._scores
         ]
         for (run, beta), parts in self._choices.items():
             choices = dict(zip(CHOICES, np.concatenate(parts, axis=1), strict=False))
@@ -99,16 +109,20 @@ class ScoreTable:
         write_table(path, pa.Table.from_pylist(rows, SCORES))
 
 
-def read_scores(paths: Iterable[Path], count: int) -> tuple[dict[str, Scores], pa.Table]:
-    """Each method's scores for `count` images, and the rows that hold runs' choices."""
-    table, methods = pa.concat_tables(map(read_table, paths)), {}
+def read_scores(paths: Iterable[Path], count: int) -> tuple[dict[str, Scores], pa.Table, dict[str, int]]:
+    """Each method's scores for `count` images, the rows that hold runs' choices, and `ScoreTable.taught`."""
+    table, methods, taught = pa.concat_tables(map(read_table, paths)), {}, {}
     for row in np.flatnonzero(table["setting"].is_null()):
-        arrays = {name: cell.values.to_numpy() for name in _ARRAYS if (cell := table[name][row]).is_valid}
+        arrays = {
+            name: cell.values.to_numpy(zero_copy_only=False) for name in _ARRAYS if (cell := table[name][row]).is_valid
+        }
         if len(arrays["margin"]) != count:
             raise ColdshotError("Some images have not been classified yet. Run `dvc repro`.")
         arrays |= {name: arrays[name].reshape(count, -1) for name in _MATRICES if name in arrays}
-        methods[table["method"][row].as_py()] = Scores.of_arrays(arrays)
-    return methods, table.filter(table["setting"].is_valid())
+        methods[method := table["method"][row].as_py()] = Scores.of_arrays(arrays)
+        if (shots := table["shots"][row]).is_valid:
+            taught[method] = shots.as_py()
+    return methods, table.filter(table["setting"].is_valid()), taught
 
 
 def _flat(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

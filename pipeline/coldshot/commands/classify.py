@@ -35,7 +35,17 @@ def classify(
         typer.Option(help="A further view, such as flipped, as in confidence.views. It may be repeated."),
     ] = None,
     precision: Annotated[str | None, typer.Option(help="fast or exact.")] = None,
-    transductive: Annotated[bool, typer.Option("--transductive", help="Learn from the images themselves.")] = False,
+    transductive: Annotated[
+        bool | None,
+        typer.Option(
+            "--transductive/--alone",
+            help="Learn from the images to label too, or answer each alone. Only --classifier is alone by default.",
+        ),
+    ] = None,
+    detail: Annotated[
+        bool | None,
+        typer.Option(help="Learn from the model's inner layers too. On, unless the pool has the images without them."),
+    ] = None,
     classifier: Annotated[Path | None, typer.Option(help="Apply a file that `coldshot export` wrote.")] = None,
     unlabelled: flags.Unlabelled = False,
     folders: flags.Folders = None,
@@ -63,6 +73,7 @@ def classify(
             model,
             classifier,
             transductive,
+            detail,
             Choices(not unlabelled, folders, metadata, label_column),
             options,
         )
@@ -72,7 +83,8 @@ def export(
     out: Annotated[str, typer.Argument(metavar="FILE", help="The file to write, such as pets.safetensors.")],
     name: Dataset = None,
     method: Annotated[
-        str | None, typer.Option(help="zero_shot, few_shot or transductive, in place of predict.method.")
+        str | None,
+        typer.Option(help="zero_shot, few_shot, transductive or semi_supervised, in place of predict.method."),
     ] = None,
 ) -> None:
     """Save the project's classifier, for `coldshot classify --classifier` or Python."""

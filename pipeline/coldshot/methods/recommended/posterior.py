@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coldshot.methods.arrays import Floats, Indices, log_sum
 from coldshot.methods.ranking import Ranking, rank
@@ -26,6 +27,7 @@ class Posterior(NamedTuple):
     probabilities: Floats  # (n, c): theirs
     unlisted: Floats  # (n,): higher for an image of no listed class
     background: Indices  # (n,): the background class that beats every listed one, or -1
+    stray: NDArray[np.bool_]  # (n,): likely of no listed class
 
 
 def blend(views: Sequence[Seen]) -> Seen:
@@ -55,4 +57,4 @@ def posterior(head: Head, views: Sequence[Seen], lead: Floats, background: Indic
         fit = head.temperature * own - MEAN_SHARE_WITH_SHOTS * text.mean(axis=1)
     else:
         fit = text[answers] - MEAN_SHARE * text.mean(axis=1) + ODDS_SHARE * head.temperature * odds
-    return ranking, Posterior(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background)
+    return ranking, Posterior(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background, background >= 0)
