@@ -161,6 +161,21 @@ stages:
       outs:
         - cache/${key}/view_vectors
 
+  embed_train:
+    foreach: ${datasets}
+    do:
+      desc: Encode the labelled training images, up to fewshot.max_train of a class, unless the pool has them
+      cmd: coldshot stage embed_train ${key}
+      deps:
+        - fingerprints/code/embed_train.json
+        - fingerprints/params/embed_train.json
+        - fingerprints/datasets/${key}/decoder.json
+        - fingerprints/model.json
+        - fingerprints/train.json
+        - cache/${key}/manifest.parquet
+      outs:
+        - cache/${key}/train_vectors
+
   templates:
     foreach: ${datasets}
     do:
@@ -265,6 +280,7 @@ stages:
         - cache/${key}/description_vectors
         - cache/${key}/image_vectors
         - cache/${key}/view_vectors
+        - cache/${key}/train_vectors
       outs:
         - cache/${key}/classifier
         - cache/${key}/scores/recommended.parquet
@@ -310,6 +326,26 @@ stages:
       outs:
         - cache/${key}/scores/own_methods.parquet
 
+  suspects:
+    foreach: ${datasets}
+    do:
+      desc: Rank the labels that may be wrong, by cross-validation
+      cmd: coldshot stage suspects ${key}
+      deps:
+        - fingerprints/code/suspects.json
+        - cache/${key}/manifest.parquet
+        - cache/${key}/classes.parquet
+        - cache/${key}/given.parquet
+        - cache/${key}/prompts.parquet
+        - cache/${key}/prompt_vectors
+        - cache/${key}/sentences.parquet
+        - cache/${key}/description_vectors
+        - cache/${key}/image_vectors
+        - cache/${key}/view_vectors
+        - cache/${key}/train_vectors
+      outs:
+        - cache/${key}/suspects.parquet
+
   evaluate:
     foreach: ${datasets}
     do:
@@ -328,6 +364,8 @@ stages:
         - cache/${key}/description_vectors
         - cache/${key}/wordnet_vectors
         - cache/${key}/image_vectors
+        - cache/${key}/view_vectors
+        - cache/${key}/suspects.parquet
         - cache/${key}/thumbnails
         - cache/${key}/votes.parquet
         - cache/${key}/flags.parquet

@@ -9,9 +9,11 @@ import pyarrow as pa
 from coldshot.classifier.saved import write_fields
 from coldshot.classifier.scores import read_scores
 from coldshot.config.views import View
+from coldshot.dataset.shots import shot_sizes
 from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.evaluation.evaluate import Answers, evaluate
 from coldshot.evaluation.findings import Findings
+from coldshot.evaluation.suspects import LIKELY, among
 from coldshot.files import read_json, write_json
 from coldshot.methods.table import METHODS
 from coldshot.project import layout
@@ -43,14 +45,19 @@ def run(paths: DatasetPaths, params: Params) -> None:
         params.predict.method,
         params.confidence,
     )
+    suspects = read_table(paths.suspects)
+    likely = suspects.filter(suspects["wrong"].to_numpy() >= LIKELY)
+    results.metrics["suspects"] = {"listed": len(suspects), "likely": len(likely)}
     write_json(paths.metrics, results.metrics)
     write_table(paths.all_predictions, results.all_predictions)
     write_fields(paths.decisions, results.decisions)
 
     commit, before = committed_predictions(paths) or (None, {})
-    findings = Findings(results.all_predictions, results.metrics["predictions_by"], before)
+    findings = Findings(
+        results.all_predictions, results.metrics["predictions_by"], before, among(outputs.files.images, likely)
+    )
     sheets = results.sheets | {"per_class": findings.per_class(outputs.classes)}
-    sheets |= {"changed": findings.listed("changed"), "suspects": findings.listed("suspect")}
+    sheets |= {"changed": findings.changed(), "suspects": suspects}
     for name, table in sheets.items():
         write_csv(paths.sheet(name), table)
     # A commit is named only if labels differ from it, so that rerunning a committed project gives the same bytes.
@@ -72,10 +79,15 @@ def run(paths: DatasetPaths, params: Params) -> None:
 
 def _answers(outputs: Outputs) -> Answers:
     paths, count = outputs.paths, len(outputs.images.hashes)
-    methods, choices, _ = read_scores(map(paths.scores, dict.fromkeys(method.stage for method in METHODS)), count)
-    own, own_choices, _ = read_scores([paths.scores("own_methods")], count)
+    methods, choices, taught = read_scores(map(paths.scores, dict.fromkeys(method.stage for method in METHODS)), count)
+    own, own_choices, own_taught = read_scores([paths.scores("own_methods")], count)
     flags, votes = read_table(paths.flags).drop_columns("sha256"), as_matrix(read_table(paths.votes)["votes"])
     tests = {test: flags[test].to_numpy() for test in flags.column_names}
     blank = outputs.blank(outputs.images.hashes)
     scores = {method: one._replace(blank=blank) for method, one in (methods | own).items()}
-    return Answers(scores, pa.concat_tables([choices, own_choices]), votes, tests, outputs.given, list(own))
+    sizes = shot_sizes(read_table(paths.shots), outputs.classes["id"].to_pylist())
+    for one in choices.select(["method", "shots"]).to_pylist():  # an adapter's predictions are its first run's
+        if one["shots"]:
+            taught.setdefault(one["method"], int(sizes.clip(max=one["shots"]).sum()))
+    choices = pa.concat_tables([choices, own_choices])
+    return Answers(scores, choices, votes, tests, outputs.given, list(own), taught | own_taught, sizes)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from coldshot.classifier.calibration import RISK, Calibration, acceptance, conformal
+from coldshot.classifier.calibration import RISK, Calibration, acceptance, best_precision, conformal, more_needed, platt
 from coldshot.classifier.decisions import NOT_GIVEN, Decisions, calibrate, log_odds
 from coldshot.classifier.scores import Scores
 from coldshot.evaluation.calibration import calibration_error, calibration_figures
@@ -106,3 +106,44 @@ def test_a_blank_is_never_accepted_whatever_the_calibration(answered):
     blank, photo = lenient.table(scores, names, names, np.full(2, NOT_GIVEN), classes, []).to_pylist()
     assert [blank[key] for key in ("confidence", "low_confidence", "accepted", "label_set")] == [0, True, False, "*"]
     assert (photo["low_confidence"], photo["accepted"]) == (False, True)
+
+
+def sample_of(random, size):
+    odds = random.normal(3, 2, size).astype(np.float32)
+    return odds, random.random(size) < expit(odds)
+
+
+def test_the_precision_that_a_small_sample_does_show_holds_in_nine_draws_of_ten():
+    random, held = np.random.default_rng(0), []
+    everyone = random.normal(3, 2, 20_000)
+    for _ in range(100):
+        precision, least = best_precision(*sample_of(random, 50), 0.95)
+        held.append(expit(everyone[everyone >= least]).mean() >= precision)
+    assert np.mean(held) >= 1 - RISK
+
+
+def more_for(odds, right, others):
+    return more_needed(odds, right, others, Calibration(*platt(odds, right), math.inf, 0), 0.95)
+
+
+def test_the_labels_that_are_said_to_be_needed_mostly_do():
+    random, proved = np.random.default_rng(0), []
+    for _ in range(30):
+        first = sample_of(random, 50)
+        if needed := more_for(*first, sample_of(random, 500)[0]):
+            both = map(np.concatenate, zip(first, sample_of(random, needed[0]), strict=True))
+            proved.append(acceptance(*both, 0.95) < math.inf)
+    assert len(proved) >= 27
+    assert np.mean(proved) >= 0.7
+
+
+def test_answers_that_are_all_sure_and_right_need_just_the_67():
+    assert more_for(np.full(20, 99.0), np.ones(20, bool), np.full(100, 99.0)) == (50, 99)
+
+
+def test_nothing_is_promised_where_the_surest_answers_are_wrong():
+    odds = np.arange(40, dtype=np.float32)
+    assert more_for(odds, odds % 2 == 0, odds) is None
+    assert more_for(odds, odds > 0, np.full(9, -np.inf)) is None
+    assert best_precision(odds, odds % 4 == 0, 0.95) is None
+    assert best_precision(odds[:0], odds[:0] > 0, 0.95) is None

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from samples import copy_of_the_package, write_wordnet
 
 CLASSIFIERS = {"templates", "confidence", "rerank", "vdt"}
-ENCODERS = {"embed_images", "embed_prompts", "embed_wordnet", "embed_descriptions", "embed_views"}
+ENCODERS = {"embed_images", "embed_prompts", "embed_wordnet", "embed_descriptions", "embed_views", "embed_train"}
 DESCRIBE = {"describe"}
 HINTED = {"prompts", "label_files", "recommended", "evaluate"}
 RUNS = {"adapters", "recommended", "baselines", "own_methods"}
@@ -63,6 +63,7 @@ CASES = {
     "fewshot.steps": (1, {"adapters"}),
     "fewshot.learning_rate": (0.1, {"adapters"}),
     "fewshot.views": (0, {"embed_views"}),
+    "fewshot.max_train": (1, {"embed_train"}),
     "fewshot.max_shots": (3, {"embed_views"}),
     "fewshot.max_seeds": (4, {"embed_views"}),
     "datasets.main.images": ("../fewer", {"manifest"}),

@@ -15,7 +15,7 @@ from samples import write_images
 from tiny_models import Plain
 
 STAGES = ("manifest", "prompts", "embed_images", "embed_prompts", "wordnet", "embed_wordnet")
-STAGES += ("describe", "embed_descriptions", "embed_views", "vdt", "adapters")
+STAGES += ("describe", "embed_descriptions", "embed_views", "embed_train", "vdt", "adapters", "suspects")
 STAGES += ("templates", "confidence", "rerank", "evaluate", "label_files", "recommended", "baselines", "own_methods")
 
 

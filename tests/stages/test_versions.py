@@ -27,6 +27,7 @@ RECORDED = {
     "embed_descriptions": (1, "8706ce98b31e"),
     "embed_images": (1, "23469054e5e3"),
     "embed_views": (1, "195cbb6a3603"),
+    "embed_train": (1, ""),
 }
 TABLES = {
     "manifest": ["manifest", "labels"],
@@ -41,6 +42,7 @@ TABLES = {
         "thumbnails/thumbnails",
     ],
     "embed_views": ["view_vectors/index", "view_vectors/shots"],
+    "embed_train": ["train_vectors/index", "train_vectors/shots"],
 }
 
 
@@ -78,5 +80,7 @@ def test_every_versioned_stage_is_held_to_its_behaviour():
 def test_a_version_stands_for_one_behaviour(made, stage):
     tables = [[*map(portable, pq.read_table(made / f"{name}.parquet").to_pylist())] for name in TABLES[stage]]
     assert all(tables)
-    versions = [RECIPE_VERSION] * stage.startswith("embed") + [DECODER_VERSION] * stage.endswith(("images", "views"))
+    versions = [RECIPE_VERSION] * stage.startswith("embed") + [DECODER_VERSION] * stage.endswith(
+        ("images", "views", "train")
+    )
     assert (code_fingerprint(stage_files()[stage])["version"], hash_json([versions, tables])[:12]) == RECORDED[stage]

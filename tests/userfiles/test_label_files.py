@@ -14,6 +14,7 @@ CLASSES = pa.table({"id": ["007", "dog", "c1", "c2"], "name": ["Café cat", "dog
 PATHS = ["a/1.jpg", "=2.jpg", "3 x.jpg", "4.jpg", "val/5.jpg", "val/copy.jpg"]
 MANIFEST = pa.table(
     {"path": PATHS, "sha256": ["a", "b", "c", "d", "e", "a"], "label": [None] * 4 + ["dog", "dog"]}
+    | {"split": ["test"] * 4 + ["val"] * 2}
     | {"scored": [True] * 4 + [False] * 2, "calibrates": [False] * 4 + [True] * 2}
 )
 
@@ -37,17 +38,14 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     assert given(tmp_path, text) == {"a": (0, "shot"), "b": (1, "shot"), "c": (-1, "shot"), "e": (1, "calibration")}
 
 
-def test_files_add_up_and_a_shot_never_calibrates(tmp_path):
+def test_files_add_up_and_an_audits_label_never_teaches(tmp_path):
     found = given(tmp_path, "path,label,purpose\n4.jpg,dog,audit\n=2.jpg,c1,audit", "path,label\n4.jpg,dog")
-    assert (found["d"], found["b"]) == ((1, "shot"), (2, "audit"))
+    assert (found["d"], found["b"]) == ((1, "audit"), (2, "audit"))
 
 
-def test_an_audit_counts_down_to_its_first_gap(tmp_path, capsys):
-    found = given(tmp_path, "sha256,path,label,purpose\na,,dog,audit\nb,hard.jpg,,audit\nc,,dog,audit\nz,gone,dog,shot")
-    assert (found["a"], found["c"]) == ((1, "audit"), (1, "shot"))
-    said = capsys.readouterr().err
-    assert "no label for hard.jpg" in said
-    assert "are not used: 'gone'" in said
+def test_a_row_of_an_image_that_is_gone_is_named(tmp_path, capsys):
+    assert given(tmp_path, "sha256,path,label\na,,dog\nz,gone,dog")["a"] == (1, "shot")
+    assert "are not used: 'gone'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

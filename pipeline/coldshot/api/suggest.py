@@ -1,5 +1,6 @@
 """`coldshot suggest`: a table of images for the user to label, as shots or as an audit."""
 
+from functools import partial
 from itertools import count as numbers
 from pathlib import Path
 
@@ -8,13 +9,14 @@ import pyarrow as pa
 
 from coldshot.config.params import Params
 from coldshot.config.views import View
+from coldshot.dataset.audits import draw_key
 from coldshot.dataset.label_use import images_of
 from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
-from coldshot.hashing import hash_bytes
 from coldshot.methods.arrays import Floats, unit
 from coldshot.methods.recommended.suggest import representatives
 from coldshot.methods.recommended.transductive import sample_size
+from coldshot.methods.table import recommended_method
 from coldshot.project.classifiers import classifier_outputs, stored_classifier
 from coldshot.project.fingerprints.sources import label_fingerprint, stored_before
 from coldshot.project.fresh import require_fresh
@@ -61,31 +63,42 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         for sha256 in meant
     }
     # The order depends on nothing that a classifier sees, and a second audit goes on where the first ended.
-    free = sorted(path_of.keys() - listed.keys(), key=lambda sha256: hash_bytes(f"{purpose} {sha256}".encode()))
+    free = sorted(path_of.keys() - listed.keys(), key=partial(draw_key, purpose))
     if not free:
         raise ColdshotError(f"Every image of {paths.name} is in a label file already.")
 
     if audit:
-        chosen, guesses = free[: count or AUDIT_SIZE], {}  # a guess would sway the labeller
+        chosen = free[: count or AUDIT_SIZE]
+        # The numbers show later if rows were sorted or deleted. There is no guess, which would sway the labeller.
+        start = 1 + max((row.get("draw", 0) for rows in tables for row in rows), default=0)
+        guesses, numbered = {}, {"draw": np.arange(start, start + len(chosen))}
     else:
         count = count or min(2 * len(outputs.classes), MOST)
-        vectors = _unit_vectors(outputs.images, free[: min(CANDIDATES, max(count, sample_size(len(outputs.classes))))])
+        candidates = free[: min(CANDIDATES, max(count, sample_size(len(outputs.classes))))]
+        vectors, detail = _unit_vectors(outputs.images, candidates), outputs.images.detail
         shots = [sha256 for sha256, own in listed.items() if own == SHOT and sha256 in path_of]
-        examples = (taught := outputs.shots(params.fewshot)).examples(taught.first_run(""))
+        examples = outputs.shots(params.fewshot).for_predictions()
         known = [examples.plain if examples else vectors[:0], *[_unit_vectors(outputs.images, shots)] * bool(shots)]
-        saved = stored_classifier(paths, params, "few_shot" if examples else "zero_shot")
-        logits = saved.head.correct(*saved.setup.texts.see(vectors))
+        saved = stored_classifier(paths, params, recommended_method(shots=bool(examples), images=True))
+        seen = saved.setup.texts.see(vectors, detail and detail.take(View.RAW, detail.rows(candidates)))
+        logits = saved.head.correct(*seen)
         rows = representatives(vectors, np.concatenate(known), count, logits if examples else None)
         best = logits[rows].argmax(axis=1)
-        chosen, guesses = [free[row] for row in rows], {"guess": outputs.classes["id"].take(best)}
+        chosen, guesses, numbered = [free[row] for row in rows], {"guess": outputs.classes["id"].take(best)}, {}
     names = [path_of[sha256] for sha256 in chosen]
     blank = {"path": names, "label": [""] * len(names)}
     pictures, sheet = read_thumbnails(paths.thumbnails), paths.results / f"to-label-{out.stem}.html"
-    write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen}))
+    write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen} | numbered))
     write_page(sheet, "sheet.html", file=out.name, images=[(path_of[s], pictures.get(s)) for s in chosen])
     is_read = any(out.resolve() == at or out.resolve().parent == at for at in _places(paths, sources))
     print(f"Wrote {len(chosen)} images to {out}; {sheet} shows them.")
-    print(f"Fill in `label` with a class's id or name, or `none`{', from the top and with no gaps' * audit}.")
+    print("Fill in `label` with a class's id or name, or `none`.")
+    if audit:
+        print("Go from the top, unsorted and with no gaps, and write `unsure` where you cannot tell.")
+        if left_out := len(path_of) - len(free):
+            print(
+                f"It is a sample of the {len(free):,} images that no label file lists, without the other {left_out:,}."
+            )
     print(
         "Then run `dvc repro`."
         if is_read

@@ -1,6 +1,8 @@
 """What a labelled random sample can promise about the other images."""
 
 import math
+from bisect import bisect_left
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,9 @@ RISK = 0.1  # the chance, over samples, that the accepted images miss their prec
 FIRST_ERRORS = (0, 3, 12)  # each sequence of tests starts where so many errors first become bearable
 LINEAR_ODDS = 4  # log-odds count in full up to about this, and by their logarithm beyond
 LEAST_SLOPE = 0.01
+LEAST_PERCENT = 50  # a lower precision is not worth telling
+MOST_MORE = 5000  # nor is a need for more labels than this
+TRIALS, FAILED_TRIALS = 20, 3  # made-up additions to a sample, and how many of them may fail to prove the precision
 
 
 class Calibration(NamedTuple):
@@ -71,14 +76,10 @@ def acceptance(odds: Floats, right: NDArray[np.bool_], precision: float) -> floa
         return math.inf
     order = np.argsort(-odds, kind="stable")
     odds, errors, level = odds[order], (~right[order]).cumsum(), RISK / len(FIRST_ERRORS)
-    sizes = np.arange(1, len(odds) + 1)
     # A test is made where one more error first becomes bearable, and on the whole sample.
-    stops, bearable = [], 0
-    for size in sizes:
-        if bdtr(bearable, size, 1 - precision) <= level:
-            stops.append(size)
-            bearable += 1
-    taken = np.searchsorted(-odds, -odds[np.array([*stops, len(odds)]) - 1], side="right")  # with their ties
+    stops = _bearable_from(2 ** len(odds).bit_length(), 1 - precision, level)
+    stops = stops[stops <= len(odds)]
+    taken = np.searchsorted(-odds, -odds[np.append(stops, len(odds)) - 1], side="right")  # with their ties
     passed = bdtr(errors[taken - 1], taken, 1 - precision) <= level
     best = math.inf
     for start in FIRST_ERRORS:
@@ -86,3 +87,44 @@ def acceptance(odds: Floats, right: NDArray[np.bool_], precision: float) -> floa
         if run := int(passed[start:].cumprod().sum()):
             best = min(best, float(odds[taken[start + run - 1] - 1]))
     return best
+
+
+@cache
+def _bearable_from(most: int, rate: float, level: float) -> Indices:
+    """For 0, 1, 2 and more errors, the least size up to `most` at which so few disprove an error `rate`."""
+    errors = np.arange(int(most * rate) + 1)
+    low, high = errors.copy(), np.full(len(errors), most + 1)
+    while (high - low > 1).any():
+        middle = (low + high) // 2
+        enough = bdtr(errors, middle, rate) <= level
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return high[high <= most]
+
+
+def best_precision(odds: Floats, right: NDArray[np.bool_], wanted: float) -> tuple[float, float] | None:
+    """The most precision under the `wanted` that a sample proves, to a whole percent, and the odds that it accepts."""
+    shares = [percent / 100 for percent in range(math.ceil(round(100 * wanted, 9)) - 1, LEAST_PERCENT - 1, -1)]
+    found = ((share, acceptance(odds, right, share)) for share in shares)
+    return next(((share, least) for share, least in found if least < math.inf), None)
+
+
+def more_needed(
+    odds: Floats, right: NDArray[np.bool_], others: Floats, calibration: Calibration, precision: float
+) -> tuple[int, float] | None:
+    """How many more labels would probably let a sample prove the precision, and the odds that it would then accept.
+
+    It tries made-up additions: images like the `others`, given by their odds, each right as often as the calibration
+    expects. To repeat the sample's own answers would promise too much, as its surest few are often right by luck.
+    None if MOST_MORE would not do. An image that can never be accepted has odds of minus infinity.
+    """
+    random = np.random.default_rng(0)
+    more_odds = random.choice(np.sort(others), (TRIALS, MOST_MORE))
+    more_right = random.random(more_odds.shape) < calibration.confidence(more_odds)
+
+    def accepted_from(more: int) -> list[float]:
+        trials = [(np.r_[odds, o[:more]], np.r_[right, r[:more]]) for o, r in zip(more_odds, more_right, strict=True)]
+        return sorted(acceptance(o[o > -np.inf], r[o > -np.inf], precision) for o, r in trials)
+
+    sizes = range(10, MOST_MORE + 1, 10)
+    place = bisect_left(sizes, True, key=lambda more: accepted_from(more)[TRIALS - FAILED_TRIALS - 1] < math.inf)
+    return (sizes[place], accepted_from(sizes[place])[TRIALS // 2]) if place < len(sizes) else None

@@ -39,7 +39,7 @@ def fit(
 
 def fit_all(texts: Texts, shots: Shots, images: Images, proportions: Floats | None) -> dict[str, Head]:
     """Each recommended method that can be fitted."""
-    examples = shots.examples(shots.first_run(""))
+    examples = shots.for_predictions()
     heads = {method: fit(method, texts, examples, images, proportions) for method in of_stage("recommended")}
     return {method: head for method, head in heads.items() if head}
 

@@ -86,8 +86,8 @@ confidence:
   template_sets: null
   # Any of flipped, upside_down, rotated and cropped. Each costs one more vector for each image.
   views: [flipped]
-  # An image is low_confidence under this confidence. null leaves the cut to the method, which aims at most errors.
-  # With an audit or a calibration split it is unused: low_confidence is then every image that is not accepted.
+  # An image is low_confidence under this confidence. null takes a cut that holds most of the errors or, with an audit
+  # or a calibration split, every image that is not accepted.
   threshold: null
   # Report the accuracy that is left after setting aside these percentages of the least sure images.
   abstain: [10, 20, 30]
@@ -166,8 +166,12 @@ fewshot:
   adapters: [clip_a_self, clip_adapter]
   # all trains on every class. base_to_new trains on half of them, and scores each half.
   settings: [all, base_to_new]
-  # Images of each class, from the train split; each number is a run of few_shot and the adapters. [] is none.
+  # Images of each class, from the train split. Each number is a run of every method that takes shots, for fewshot.csv.
+  # [] leaves the train split unused.
   shots: [16]
+  # The predictions of few_shot and semi_supervised learn from the whole train split, at one more vector for each image.
+  # This is the most images of a class to encode for that. null is all, and 0 keeps them to the shots.
+  max_train: null
   # Each seed draws other shots. The first seed, with the most shots, gives an adapter's predictions.
   seeds: [0, 1, 2]
   # The adapter's share in the blend. Of several, the shots choose one.

@@ -148,6 +148,7 @@ class FewshotParams(Section):
     steps: Count
     learning_rate: Annotated[float, Field(gt=0, le=10)]
     views: Annotated[int, Field(ge=0, le=100)]
+    max_train: Annotated[int, Field(ge=0)] | None
     max_shots: Annotated[int, Field(ge=0)]
     max_seeds: Annotated[int, Field(ge=0, le=1000)]
 

@@ -43,8 +43,6 @@ def embed_shots(
 ) -> None:
     """Draw `count` shots of each class for each seed, and store their views. Without any, only a table."""
     labels, paths = shot_candidates(manifest)
-    if count and (most := max(Counter(labels.values()).values(), default=0)) > count:
-        say(f"A class has {most} training images, and at most {count} are used. Raise `fewshot.shots` to use more.")
     bad: dict[str, Inspection] = {}
     encoded = 0
     while len(shots := draw_shots(labels, bad, count, seeds)):
@@ -61,6 +59,23 @@ def embed_shots(
         if bad:
             raise ColdshotError(f"None of the training images in {source} decodes.")
     write_table(output / SHOTS_FILE, shots)
+
+
+def say_cost_of_training_images(manifest: pa.Table, most: int | None) -> None:
+    """`most` is `fewshot.max_train`."""
+    sizes = Counter(shot_candidates(manifest)[0].values())
+    used = sum(size if most is None else min(size, most) for size in sizes.values())
+    if used:
+        times = used / len(images_to_label(manifest))
+        say(
+            f"Learning from {used:,} training images. Each is encoded once, unless the pool has it: {times:,.1f} times "
+            "the time and space of one view of the images to label. `fewshot.max_train` bounds that."
+        )
+    if left := sizes.total() - used:
+        say(
+            f"`fewshot.max_train` is {most}, so {left:,} training images teach only if they are among the shots. "
+            "Set it to null to encode them and learn from them all."
+        )
 
 
 def _embed(

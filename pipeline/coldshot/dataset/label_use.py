@@ -1,66 +1,100 @@
-"""The labels that may teach or calibrate a classifier, apart from those of the train split."""
+"""What each label in a label file or a calibration split may do: teach, or measure and calibrate. None does both."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import groupby
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from coldshot.console import say
+from coldshot.dataset.audits import AuditRow, random_part
+from coldshot.dataset.shots import one_label_each, shot_candidates
 from coldshot.errors import ColdshotError, some
 from coldshot.userfiles.class_lookup import ClassLookup
 from coldshot.userfiles.label_files import AUDIT, SHOT, Labelled
 from coldshot.userfiles.names import folded
 from coldshot.userfiles.paths import PathIndex
 
-CALIBRATION = "calibration"
+# The purposes of a label, beside SHOT and AUDIT: in the calibration split, in place of a train split's, and an audit's
+# row that the user could not decide.
+CALIBRATION, TRAIN, UNSURE = "calibration", "train", "unsure"
 UNLISTED = -1  # in place of a class, for an image of none of them
 NONE = "none"
-GIVEN = pa.schema({"sha256": pa.string(), "class_index": pa.int32(), "purpose": pa.string()})
+UNSURE_WORDS = (UNSURE, "?")
+# `scored` says that the dataset has its own label for the image, which goes on measuring whatever the user gives.
+GIVEN = pa.schema({"sha256": pa.string(), "class_index": pa.int32(), "purpose": pa.string(), "scored": pa.bool_()})
+
+
+class _Match(NamedTuple):
+    file: str
+    row: Labelled
+    sha256: str
+    label: int | None  # a class or UNLISTED; None if blank or unsure
 
 
 def given_labels(
     manifest: pa.Table, classes: pa.Table, files: Mapping[str, Sequence[Labelled]], background: Sequence[str]
 ) -> pa.Table:
     """A row for each distinct image in a label file or the calibration split."""
-    given: dict[str, tuple[int, str, str]] = {}
-    for file, path, sha256, index, purpose in _from_files(manifest, classes, files, background):
-        before, other, earlier = given.setdefault(sha256, (index, purpose, file))
-        if before != index:
-            raise ColdshotError(f"{path} has one label in {earlier} and another in {file}. Correct one of them.")
-        if other != purpose:  # what a classifier has learnt from cannot calibrate it
-            given[sha256] = index, SHOT, earlier
-    rows = [(sha256, index, purpose) for sha256, (index, purpose, _) in given.items()]
+    to_label = manifest.filter(manifest["scored"])
+    hashes = set(to_label["sha256"].drop_null().to_pylist())
+    matches, first = list(_matches(manifest, hashes, classes, files, background)), dict[str, _Match]()
+    for match in (match for match in matches if match.label is not None):
+        if (earlier := first.setdefault(match.sha256, match)).label != match.label:
+            raise ColdshotError(
+                f"{match.row['path']} has one label in {earlier.file} and another in {match.file}. Correct one of them."
+            )
+    given = {sha256: (match.label, SHOT if sha256 in hashes else TRAIN) for sha256, match in first.items()}
 
-    scored, labels = set(manifest["sha256"].filter(manifest["scored"]).to_pylist()), defaultdict(set)
-    for row in manifest.filter(manifest["calibrates"]).select(["sha256", "label"]).drop_null().to_pylist():
-        labels[row["sha256"]].add(row["label"])
+    draws = {row.get("draw", 0) for rows in files.values() for row in rows}
+    for file, audit in groupby((match for match in matches if match.row["purpose"] == AUDIT), lambda match: match.file):
+        rows = [AuditRow(row["path"], sha256, row.get("draw", 0), bool(row["label"])) for _, row, sha256, _ in audit]
+        for sha256 in random_part(file, rows, first, draws):  # these never teach, even if another file repeats them
+            given[sha256] = (first[sha256].label, AUDIT) if sha256 in first else (UNLISTED, UNSURE)
+
     places = {class_id: index for index, class_id in enumerate(classes["id"].to_pylist())}
-    rows += [(s, places[min(found)], CALIBRATION) for s, found in labels.items() if len(found) == 1 and s not in scored]
-    return pa.Table.from_pylist([dict(zip(GIVEN.names, row, strict=True)) for row in sorted(rows)], GIVEN)
+    calibrating = manifest.filter(manifest["calibrates"]).to_pydict()
+    for sha256, label in one_label_each(zip(calibrating["sha256"], calibrating["label"], strict=True)).items():
+        if sha256 not in hashes:
+            given[sha256] = places[label], CALIBRATION
+    scored = set(to_label["sha256"].filter(to_label["label"].is_valid()).to_pylist())
+    found = [(sha256, *given[sha256], sha256 in scored) for sha256 in sorted(given)]
+    return pa.Table.from_pylist([dict(zip(GIVEN.names, row, strict=True)) for row in found], GIVEN)
 
 
-def _from_files(
-    manifest: pa.Table, classes: pa.Table, files: Mapping[str, Sequence[Labelled]], background: Sequence[str]
-) -> Iterator[tuple[str, str, str, int, str]]:
-    hashes = set(manifest["sha256"].filter(manifest["scored"]).drop_null().to_pylist())
+def _matches(
+    manifest: pa.Table,
+    hashes: set[str],
+    classes: pa.Table,
+    files: Mapping[str, Sequence[Labelled]],
+    background: Sequence[str],
+) -> Iterator[_Match]:
+    """The filled rows, and an audit's blank ones. `hashes` are those of the images to label."""
     lookup, outside = ClassLookup(classes), {NONE, *map(folded, background)}
-    for file, rows in files.items():
-        strays, filled = [], _filled(file, rows)
-        for row, meant in zip(filled, images_of(manifest, filled), strict=True):
-            found = lookup.find(row["label"])[0] or [UNLISTED] * (folded(row["label"]) in outside)
-            if len(found) != 1:
-                fault = "names several classes, so write the id" if found else f"is no class's id or name, nor `{NONE}`"
-                raise ColdshotError(f"In {file}, the label {row['label']!r} of {row['path']} {fault}.")
-            if len(meant) > 1:
+    usable = {AUDIT: hashes, SHOT: hashes | shot_candidates(manifest)[0].keys() if files else hashes}
+
+    def label_of(file: str, row: Labelled) -> int | None:
+        word = folded(row["label"])
+        found = (lookup.find(row["label"])[0] or [UNLISTED] * (word in outside)) if row["label"] else []
+        if len(found) > 1 or (row["label"] and not found and word not in UNSURE_WORDS):
+            fault = "names several classes, so write the id"
+            fault = fault if found else f"is no class's id or name, nor `{NONE}` or `{UNSURE}`"
+            raise ColdshotError(f"In {file}, the label {row['label']!r} of {row['path']} {fault}.")
+        return found[0] if found else None
+
+    for file, every in files.items():
+        strays, rows = [], [row for row in every if row["label"] or row["purpose"] == AUDIT]
+        for row, meant in zip(rows, images_of(manifest, rows), strict=True):
+            label = label_of(file, row)
+            if len(meant) > 1 and row["label"]:
                 raise ColdshotError(
                     f"In {file}, {row['path']} is the path of several images. Write more of it, or add `sha256`."
                 )
-            if meant & hashes:
-                yield file, row["path"], min(meant), found[0], row["purpose"]
-            else:
+            if found := meant & usable[row["purpose"]]:
+                yield _Match(file, row, min(found), label)
+            elif row["label"]:
                 strays.append(row["path"] or row["sha256"])
-        if strays and len(strays) == len(filled):
+        if strays and len(strays) == sum(bool(row["label"]) for row in rows):
             paths = manifest["path"].filter(manifest["scored"]).to_pylist()
             raise ColdshotError(
                 f"None of the labelled rows of {file} is among the images to label. It has {some(strays, 2)}, "
@@ -78,20 +112,6 @@ def images_of(manifest: pa.Table, rows: Sequence[Labelled]) -> list[set[str]]:
     meant = []
     for row, places in zip(rows, PathIndex(paths).match([row["path"] for row in rows]), strict=True):
         if len({paths[place] for place in places}) == 1:  # a Parquet file's splits may each have a `0.jpg`
-            places = [place for place in places if scored[place]]
+            places = [place for place in places if scored[place]] or places
         meant.append({row["sha256"]} if row["sha256"] else {hashes[place] for place in places})
     return meant
-
-
-def _filled(file: str, rows: Sequence[Labelled]) -> list[Labelled]:
-    """An audit counts down to its first blank. Were the hard images passed over, the rest would be no random sample."""
-    audit = [row for row in rows if row["purpose"] == AUDIT]
-    run = list(takewhile(lambda row: row["label"], audit))
-    later = [row for row in audit[len(run) :] if row["label"]]
-    if later:
-        say(f"{file}: the audit has no label for {audit[len(run)]['path']}, so the {len(later)} after it are shots.")
-    return [
-        *run,
-        *(row | {"purpose": SHOT} for row in later),
-        *(r for r in rows if r["purpose"] == SHOT and r["label"]),
-    ]

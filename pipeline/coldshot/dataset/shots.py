@@ -1,13 +1,16 @@
 """Which labelled images are the shots."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from coldshot.hashing import hash_bytes
 from coldshot.sources.splits import split_kind
 
+TRAIN_SEED = 0  # orders a train split, where `fewshot.max_train` takes only a part of it
 SHOTS = pa.schema({"seed": pa.int64(), "label": pa.string(), "rank": pa.int32(), "sha256": pa.string()})
 
 
@@ -46,3 +49,9 @@ def draw_shots(labels: Mapping[str, str], bad: Collection[str], count: int, seed
         for rank, (_, sha256) in enumerate(sorted((hash_bytes(f"{seed} {h}".encode()), h) for h in hashes)[:count])
     ]
     return pa.Table.from_pylist(rows, SHOTS)
+
+
+def shot_sizes(drawn: pa.Table, ids: Sequence[str]) -> NDArray[np.intp]:
+    """(K,): how many images of each class `draw_shots` drew, which is the same for every seed."""
+    sizes = Counter(drawn["label"].to_pylist())
+    return np.array([sizes[class_id] for class_id in ids], np.intp) // max(1, len(drawn["seed"].unique()))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coldshot.classifier.decisions import Decisions, set_members
+from coldshot.classifier.calibration import Calibration, best_precision, more_needed
+from coldshot.classifier.decisions import Decisions, log_odds, set_members
 from coldshot.classifier.scores import Scores
 from coldshot.evaluation.metrics import percent
 from coldshot.methods.arrays import Indices
@@ -24,6 +25,20 @@ def calibration_figures(scores: Scores, labels: Indices, decisions: Decisions) -
         members = set_members(scores.posterior.probabilities, calibration.least_probability)
         figures["coverage"] = percent((members & (candidates == labels[:, None])).any(axis=1)[known])
         figures["set_size"] = round(float(members.sum(axis=1).mean()), 2)
+    return figures
+
+
+def shortfall(
+    sample: Scores, labels: Indices, others: Scores, calibration: Calibration, precision: float
+) -> dict[str, Any]:
+    """For a sample that does not prove the precision: what it does prove, and how many more labels would."""
+    odds, right = log_odds(sample)[~sample.doubtful], (sample.best == labels)[~sample.doubtful]
+    rest = np.where(others.doubtful, -np.inf, log_odds(others))
+    figures = dict[str, Any].fromkeys(("shown_precision", "shown_accepted", "more_labels", "more_accepted"))
+    if shown := best_precision(odds, right, precision):
+        figures |= {"shown_precision": round(100 * shown[0]), "shown_accepted": percent(rest >= shown[1])}
+    if len(rest) and (needed := more_needed(odds, right, rest, calibration, precision)):
+        figures |= {"more_labels": needed[0], "more_accepted": percent(rest >= needed[1])}
     return figures
 
 

@@ -13,11 +13,12 @@ from coldshot.classifier.scores import Scores
 from coldshot.console import say
 from coldshot.dataset.files import Files
 from coldshot.evaluation import confidence
-from coldshot.evaluation.calibration import calibration_figures
+from coldshot.evaluation.calibration import calibration_figures, shortfall
 from coldshot.evaluation.differences import differences, gain
 from coldshot.evaluation.failures import near_misses
 from coldshot.evaluation.fewshot import fewshot_figures, fewshot_table
 from coldshot.evaluation.metrics import accuracies, percent
+from coldshot.evaluation.scored import Scored
 from coldshot.evaluation.selective import Selection
 from coldshot.methods.arrays import Indices
 from coldshot.methods.table import AUTO, chosen_method, row_of
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from coldshot.config.params import ConfidenceParams
 
 FLAGGED_AT = 11  # the column after top5
+ONLY_IN_PARQUET = ["max_logit", "margin", "scored_label", "scored_answer", "right"]
 
 
 class Answers(NamedTuple):
@@ -37,6 +39,8 @@ class Answers(NamedTuple):
     flags: dict[str, NDArray[np.bool_]]  # by consistency test
     given: Given
     own_methods: list[str]
+    taught: dict[str, int]  # how many labelled images are behind the scores of each method that learnt from any
+    shot_sizes: Indices  # (K,): the training images of each class that a run could draw
 
 
 class Results(NamedTuple):
@@ -61,13 +65,15 @@ def evaluate(
     if asked not in (method, AUTO):
         needs = row_of(asked, answers.own_methods).needs
         say(f"{asked} was left out{f', as it needs {needs}' * bool(needs)}, so the predictions are those of {method}.")
-    own, flags, votes = given.labels[rows], {test: by[rows] for test, by in answers.flags.items()}, answers.votes[rows]
-    labels = np.where(own == NOT_GIVEN, _labels(files.images, classes), own)
-    label_ids = classes["id"].take(pa.array(labels, mask=labels < 0))
-    labels[given.taught[rows]] = -1  # a shot is never scored
-    known, flagged, sample = labels >= 0, flags["any"], given.sample
+    own, flags, votes = given.own[rows], {test: by[rows] for test, by in answers.flags.items()}, answers.votes[rows]
+    scored, flagged, sample = Scored.of(files.images, classes, given, rows), flags["any"], given.sample
+    labels, known, listed = scored.labels, scored.known, scored.listed
 
-    tables, figures, selections, right, best, decisions = {}, {}, {}, {}, {}, {}
+    def ids(indices: Indices) -> pa.Array:
+        return classes["id"].combine_chunks().take(pa.array(indices, mask=indices < 0))
+
+    label_ids = ids(np.where(own == NOT_GIVEN, labels, own))
+    tables, figures, selections, right, best, decisions = {}, dict[str, dict[str, Any]](), {}, {}, {}, {}
     for name, stored in answers.methods.items():
         calibration = calibrate(stored.take(sample), given.labels[sample], params.coverage, params.precision)
         answer, decisions[name] = stored.take(rows), Decisions(params.threshold, calibration)
@@ -77,32 +83,44 @@ def evaluate(
         more = {"flagged": flagged} | {score: scores[score] for score in ("consistency", "max_logit", "margin")}
         for place, (column, values) in enumerate(more.items(), FLAGGED_AT):
             table = table.add_column(place, column, pa.array(values))
-        tables[name], best[name] = table, answer.ranking.classes[known]
+        five = scored.answers(answer)
+        hits, best[name] = five[:, 0] == labels, five[listed]
+        table = table.append_column("scored_label", ids(labels))
+        table = table.append_column("scored_answer", ids(np.where(known, five[:, 0], NOT_GIVEN)))
+        tables[name] = table.append_column("right", pa.array(hits, mask=~known))
         if known.any():
-            right[name] = hits = (answer.best == labels)[known]
-            parts = {"top1_flagged": percent(hits[flagged[known]]), "top1_unflagged": percent(hits[~flagged[known]])}
-            figures[name] = accuracies(best[name], labels[known]) | parts
-            selections[name] = {score: Selection(values[known], hits) for score, values in scores.items()}
+            right[name] = hits[known]
+            parts = {"top1_flagged": known & flagged, "top1_unflagged": known & ~flagged}
+            parts |= {"top1_listed": listed} if (known != listed).any() else {}
+            figures[name] = accuracies(five[known], labels[known], scored.unsure)
+            figures[name] |= {key: percent(hits[part]) for key, part in parts.items()}
+            # A stray's class is wrong even where it is flagged, and a score should put it low.
+            selections[name] = {key: Selection(by[known], (answer.best == labels)[known]) for key, by in scores.items()}
 
     for name in right.keys() - {"templates"}:
         figures[name] |= gain(right[name], right["templates"])
-    fewshot = fewshot_table(answers.choices, rows[known], labels[known], is_new)
+    fewshot = fewshot_table(answers.choices, rows[listed], labels[listed], is_new, answers.shot_sizes)
     for name, by_seeds in fewshot_figures(fewshot).items():
         figures[name] = figures.get(name, {}) | by_seeds
-    chosen, trust, low = selections.get(method, {}), {}, int(tables[method]["low_confidence"].to_numpy().sum())
-    if len(sample):
-        promised = {"promised_coverage": 100 * params.coverage, "promised_precision": 100 * params.precision}
-        others = answers.methods[method].take(rows[own == NOT_GIVEN])
-        kept = calibration_figures(others, labels[own == NOT_GIVEN], decisions[method])
-        trust = {"trust": {"images": len(sample), **promised, **kept}}
+    for name in right.keys() & answers.taught.keys():
+        figures[name]["labels"] = answers.taught[name]
+    chosen, low = selections.get(method, {}), int(tables[method]["low_confidence"].to_numpy().sum())
+    stored = answers.methods[method]
+    answer = stored.take(rows)
+    trust = {"trust": _trust(stored, rows, scored, given, decisions[method], params)} if len(sample) else {}
     metrics = {
         "predictions_by": method,
-        "answer": {"top1": figures.get(method, {}).get("top1"), "low_confidence": low},
+        "answer": {
+            "top1": figures.get(method, {}).get("top1"),
+            "low_confidence": low,
+            "labels": answers.taught.get(method, 0),
+        },
+        "scored": scored.counts(answer),
         **({"own_methods": answers.own_methods} if answers.own_methods else {}),
         "methods": figures,
         "confidence": {score: selection.figures(params.abstain) for score, selection in chosen.items()},
         **trust,
-        "flagged": confidence.flagged_sets(flags, answers.methods[method].best[rows] == labels, known),
+        "flagged": confidence.flagged_sets(flags, scored.answers(answer)[:, 0] == labels, known),
         "images": {
             "predicted": len(labels),
             "labelled": int(known.sum()),
@@ -113,13 +131,13 @@ def evaluate(
         },
     }
     sheets = {
-        "predictions": tables[method].drop_columns(["max_logit", "margin"]),
+        "predictions": tables[method].drop_columns(ONLY_IN_PARQUET),
         "confidence": confidence.ratings(selections, params.abstain),
         "risk_coverage": confidence.curve_table(
             {k: s.risk_coverage() for k, s in chosen.items()}, ("coverage", "risk")
         ),
         "roc": confidence.curve_table({k: s.roc() for k, s in chosen.items()}, ("wrong_kept", "right_kept")),
-        "failures": near_misses({method: best[method]} | best, labels[known], classes),
+        "failures": near_misses({method: best[method]} | best, labels[listed], classes),
         "differences": differences(right),
         "fewshot": fewshot,
         "skipped": files.skipped,
@@ -129,6 +147,16 @@ def evaluate(
     return Results(metrics, pa.concat_tables(every), sheets, decisions)
 
 
-def _labels(images: pa.Table, classes: pa.Table) -> Indices:
-    places = {class_id: index for index, class_id in enumerate(classes["id"].to_pylist())}
-    return np.array([-1 if label is None else places[label] for label in images["label"].to_pylist()])
+def _trust(
+    stored: Scores, rows: Indices, scored: Scored, given: Given, decisions: Decisions, params: ConfidenceParams
+) -> dict[str, Any]:
+    """What the sample promises for the images that are left to decide, and how that holds on the other scored ones."""
+    sample, left = given.sample, stored.take(rows[given.own[rows] == NOT_GIVEN])
+    figures = {"images": len(sample), "promised_coverage": 100 * params.coverage}
+    figures |= {"promised_precision": 100 * params.precision}
+    checked = ~np.isin(rows, sample) & (scored.known | (scored.chosen == NOT_GIVEN))
+    figures |= calibration_figures(stored.take(rows[checked]), scored.labels[checked], decisions)
+    trust: dict[str, Any] = figures | {"accepted": percent(decisions.accepted(left))}
+    if decisions.calibration and decisions.calibration.accept_from == np.inf:
+        trust |= shortfall(stored.take(sample), given.labels[sample], left, decisions.calibration, params.precision)
+    return trust

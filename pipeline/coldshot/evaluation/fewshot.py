@@ -12,14 +12,21 @@ FIGURES = ("top1", "base", "new", "h", "both")
 FEWSHOT = pa.schema(
     {"method": pa.string(), "shots": pa.int32(), "seeds": pa.int32()}
     | {f"{figure}{ending}": pa.float64() for figure in FIGURES for ending in ("", "_std")}
-    | {"betas_all": pa.string(), "betas_base_to_new": pa.string()}
+    | {"betas_all": pa.string(), "betas_base_to_new": pa.string(), "mean_shots": pa.float64()}
 )
 
 
 def fewshot_table(
-    choices: pa.Table, rows: NDArray[np.intp], labels: NDArray[np.integer], is_new: NDArray[np.bool_]
+    choices: pa.Table,
+    rows: NDArray[np.intp],
+    labels: NDArray[np.integer],
+    is_new: NDArray[np.bool_],
+    sizes: NDArray[np.intp],
 ) -> pa.Table:
-    """A row for each method and number of shots. `rows` (n,) are the labelled images' places in a run's lists."""
+    """A row for each method and number of shots. `rows` (n,) are the labelled images' places in a run's lists.
+
+    `sizes` (K,) count the training images of each class that a run could draw.
+    """
     found: dict[tuple[str, int], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     in_new = is_new[labels]
     for number, run in enumerate(
@@ -38,12 +45,16 @@ def fewshot_table(
             continue
         for name, figure in (figures | {f"betas_{run['setting']}": run["beta"]}).items():
             found[run["method"], run["shots"]][name].append(figure)
-    return pa.Table.from_pylist([_summary(*group, by_seed) for group, by_seed in found.items()], FEWSHOT)
+    summaries = [
+        _summary(method, shots, by_seed) | {"mean_shots": round(float(np.minimum(sizes, shots).mean()), 2)}
+        for (method, shots), by_seed in found.items()
+    ]
+    return pa.Table.from_pylist(summaries, FEWSHOT)
 
 
 def fewshot_figures(table: pa.Table) -> dict[str, dict[str, float]]:
     """For metrics.json: each method's figures at its most shots. `top1` there is one run's, so the mean is renamed."""
-    names = {name: "top1_mean" if name == "top1" else name for name in FEWSHOT.names[1:-2]}
+    names = {name: "top1_mean" if name == "top1" else name for name in FEWSHOT.names[1:] if "betas" not in name}
     return {
         row["method"]: {name: row[column] for column, name in names.items() if row[column] is not None}
         for row in sorted(table.to_pylist(), key=lambda row: row["shots"])

@@ -15,19 +15,27 @@ class Estimate(NamedTuple):
     high: float
 
 
-def accuracies(best: NDArray[np.integer], labels: NDArray[np.integer]) -> dict[str, float]:
-    """Top-1, top-5 and mean class recall, from each image's best classes (n, k) and its label (n,)."""
-    hits = best == labels[:, None]
-    estimates = {
-        "top1": proportion(float(hits[:, 0].mean()), len(labels)),
-        "top5": proportion(float(hits[:, :5].any(axis=1).mean()), len(labels)),
-        "mean_class_recall": mean_class_recall(hits[:, 0], labels),
-    }
+def accuracies(best: NDArray[np.integer], labels: NDArray[np.integer], unsure: int = 0) -> dict[str, float]:
+    """Top-1, top-5 and mean class recall, from each image's best classes (n, k) and its label (n,).
+
+    A negative label is of no class, and has no part in the recall. `unsure` more images have no label.
+    """
+    hits, listed = best == labels[:, None], labels >= 0
+    estimates = {"top1": _with_unsure(hits[:, 0], unsure), "top5": _with_unsure(hits[:, :5].any(axis=1), unsure)}
+    if listed.any():
+        estimates["mean_class_recall"] = mean_class_recall(hits[listed, 0], labels[listed])
     return {
         name + ending: round(100 * float(np.clip(share, 0, 1)), 2)
         for name, estimate in estimates.items()
         for ending, share in zip(("", "_low", "_high"), estimate, strict=True)
     }
+
+
+def _with_unsure(hits: NDArray[np.bool_], unsure: int) -> Estimate:
+    """The unsure images are no random part, so the low end takes them all for wrong, and the high end for right."""
+    size = len(hits) + unsure
+    least, most = (proportion(right / size, size) for right in (int(hits.sum()), int(hits.sum()) + unsure))
+    return Estimate(float(hits.mean()), least.low, most.high)
 
 
 def percent(hits: NDArray[np.bool_]) -> float | None:

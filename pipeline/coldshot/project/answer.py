@@ -3,26 +3,27 @@
 from collections.abc import Mapping
 from typing import Any
 
-from coldshot.methods.table import METHODS
+from coldshot.evaluation.wording import counted, out_of, scoring_notes, trust_notes
+from coldshot.methods.table import METHODS, row_of
 from coldshot.project.layout import DatasetPaths
 
 
 def print_answer(paths: DatasetPaths, metrics: Mapping[str, Any]) -> None:
     counts, method, methods = metrics["images"], metrics["predictions_by"], metrics["methods"]
+    taught = metrics["answer"].get("labels") if "answer" in metrics else None
+    by = f"{method} from {counted(taught, 'label')}" if taught else method
     unsure = f"{counts['low_confidence']:,} worth a look by eye"
-    lines = [f"\n{paths.name}: {counts['predicted']:,} images labelled by {method}, {unsure}"]
+    lines = [f"\n{paths.name}: {counts['predicted']:,} images labelled by {by}, {unsure}"]
     if method in methods:
-        lines.append(f"  {_accuracy(methods[method])}, of {counts['labelled']:,} that have a label")
+        lines += [f"  {line}" for line in (f"{_accuracy(methods[method])}, {out_of(metrics)}", *scoring_notes(metrics))]
     else:
         lines.append("  No image has a label to score against, so there is no accuracy.")
     for name in _added_by_the_user(methods):
         gain = "{gain:+.1f} over templates ({gain_low:+.1f} to {gain_high:+.1f})".format(**methods[name])
         lines.append(f"  {name}: {_accuracy(methods[name])}, {gain}")
-    if (trust := metrics.get("trust")) and trust["accepted"] is not None:
-        lines.append(
-            f"  By a sample of {trust['images']}, {trust['accepted']:g}% of the other images can be accepted "
-            f"at {trust['promised_precision']:g}% precision."
-        )
+    lines += [f"  {line}" for line in trust_notes(metrics)]
+    if likely := metrics.get("suspects", {}).get("likely"):
+        lines.append(f"  {counted(likely, 'label')} may well be wrong: see {paths.sheet('suspects')}")
     if counts["skipped"]:
         lines.append(f"  {counts['skipped']:,} files were skipped: see {paths.sheet('skipped')}")
     if counts["duplicated"]:
@@ -48,8 +49,20 @@ def _added_by_the_user(methods: Mapping[str, Any]) -> list[str]:
 
 
 def _next_step(metrics: Mapping[str, Any]) -> str:
-    if metrics["methods"]:
+    counts, trust = metrics["images"], metrics.get("trust", {})
+    teach = "`coldshot suggest` picks a few images to label, which improves the rest."
+    if counts["labelled"] > metrics.get("scored", {}).get("audited", 0):
         return "open the report to see the errors. `coldshot results --all` compares the methods."
-    if not metrics["images"]["given"] and metrics["predictions_by"] != "few_shot":
-        return "`coldshot suggest` picks a few images to label, which improves the rest."
+    if counts["given"] == counts["predicted"]:
+        return "every image has your own label, so nothing is left to check."
+    if "more_labels" in trust:
+        more, left = trust["more_labels"], counts["predicted"] - counts["given"]
+        # A larger audit is worth its labels only if it spares more than those from being checked.
+        if more and more < (left - more) * trust["more_accepted"] / 100:
+            return f"`coldshot suggest --audit -n {more}` adds to the sample."
+        return teach
+    if trust:
+        return "check the rows of the predictions where `low_confidence` is true."
+    if not counts["given"] and not row_of(metrics["predictions_by"], metrics.get("own_methods", ())).takes_shots:
+        return teach
     return "`coldshot suggest --audit` draws a sample to label, which tells how accurate the rest is."

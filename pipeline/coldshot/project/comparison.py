@@ -22,6 +22,7 @@ def print_comparison(metrics: dict[str, Any]) -> None:
         needs = [f"{', '.join(names)}: {what}" for what, names in left_out.items()]
         _print(
             _methods(metrics),
+            *_at_equal_shots(metrics),
             _scores(metrics),
             *["\n  ".join(["Left out, with what each needs:", *needs])] * bool(needs),
         )
@@ -42,15 +43,33 @@ def _print(*parts: object) -> None:
 
 def _methods(metrics: dict[str, Any]) -> Table:
     flagged = metrics["flagged"]["any"]["images"]
-    caption = f"In percent. flagged: top-1 on the {flagged} flagged images. H: base-to-new."
-    headings = ("method", "top-1 (95% interval)", "top-5", "flagged", "H")
+    caption = (
+        f"In percent. labels: how many it learnt from. flagged: top-1 on the {flagged} flagged images. H: base-to-new."
+    )
+    headings = ("method", "labels", "top-1 (95% interval)", "top-5", "flagged", "H")
     table = Table(*headings, box=box.SIMPLE_HEAD, caption=caption, pad_edge=False)
     for title, methods in method_groups(metrics["methods"], metrics.get("own_methods", ())).items():
         table.add_row(f"{title}:", style="dim")
         for method, figures in ((method, metrics["methods"][method]) for method in methods):
             top1 = "{top1:.1f} ({top1_low:.1f}-{top1_high:.1f})".format(**figures) if "top1" in figures else "-"
-            table.add_row(f"  {method}", top1, *(_show(figures.get(key), 1) for key in ("top5", "top1_flagged", "h")))
+            table.add_row(
+                f"  {method}",
+                _show(figures.get("labels"), 0),
+                top1,
+                *(_show(figures.get(key), 1) for key in ("top5", "top1_flagged", "h")),
+            )
     return table
+
+
+def _at_equal_shots(metrics: dict[str, Any]) -> list[Table]:
+    """The methods' predictions may learn from different numbers of labels, and these runs do not."""
+    runs = {method: figures for method, figures in metrics["methods"].items() if "top1_mean" in figures}
+    table = Table(
+        "on the same shots", "shots of a class", "top-1, mean over seeds", box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    for method, figures in runs.items():
+        table.add_row(method, f"{figures.get('mean_shots', figures['shots']):g}", _show(figures["top1_mean"], 1))
+    return [table] * bool(runs)
 
 
 def _scores(metrics: dict[str, Any]) -> Table:

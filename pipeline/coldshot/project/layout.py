@@ -17,6 +17,7 @@ FINGERPRINTS = Path("fingerprints")
 MODEL_FINGERPRINT = FINGERPRINTS / "model.json"
 WORDNET_FINGERPRINT = FINGERPRINTS / "wordnet.json"
 SHOTS_FINGERPRINT = FINGERPRINTS / "shots.json"
+TRAIN_FINGERPRINT = FINGERPRINTS / "train.json"
 CODE_FINGERPRINTS = FINGERPRINTS / "code"
 PARAMS_FINGERPRINTS = FINGERPRINTS / "params"
 METHODS_FINGERPRINT = FINGERPRINTS / "methods.json"
@@ -58,6 +59,8 @@ class DatasetPaths:
         self.sentence_vectors = cache / "description_vectors"
         self.shot_vectors = cache / "view_vectors"
         self.shots = self.shot_vectors / SHOTS_FILE
+        self.train_vectors = cache / "train_vectors"
+        self.suspects = cache / "suspects.parquet"
         self.given = cache / "given.parquet"
         self.classifier = cache / "classifier"
         self.classifier_setup = self.classifier / "setup.safetensors"

@@ -19,6 +19,7 @@ from coldshot.files import read_json
 from coldshot.project.layout import DatasetPaths
 from coldshot.store.images import Images
 from coldshot.store.inspections import blank_images
+from coldshot.store.outputs.names import SHOTS_FILE
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import VectorStore
 
@@ -76,9 +77,20 @@ class Outputs:
     @cached_property
     def drawn_shots(self) -> DrawnShots | None:
         """Those of the train split, if there is one."""
-        if not len(drawn := read_table(self.paths.shots)):
-            return None
-        return DrawnShots(self.store(self.paths.shot_vectors).images(), drawn, self.classes["id"].to_pylist())
+        return self._drawn(self.paths.shot_vectors)
+
+    @cached_property
+    def train(self) -> DrawnShots | None:
+        """As much of the train split as `fewshot.max_train` allows. Release 0.2.0 stored none."""
+        return self._drawn(self.paths.train_vectors) if self.paths.train_vectors.exists() else None
+
+    def training_images(self, store: Path) -> Images | None:
+        """Those in a store of training images, which without any holds no vectors."""
+        return self.store(store).images() if len(read_table(store / SHOTS_FILE)) else None
+
+    def _drawn(self, store: Path) -> DrawnShots | None:
+        images = self.training_images(store)
+        return images and DrawnShots(images, read_table(store / SHOTS_FILE), self.classes["id"].to_pylist())
 
     @cached_property
     def given(self) -> Given:
@@ -86,6 +98,14 @@ class Outputs:
 
     def shots(self, params: FewshotParams) -> Shots:
         """Those in label files are among the images to label, whose vectors are stored, so they need no model."""
-        rows = self.images.shuffled[(self.given.taught & (self.given.labels != UNLISTED))[self.images.shuffled]]
-        given = stored_examples(self.images, rows, self.given.labels[rows]) if len(rows) else None
-        return Shots(params, self.is_new, self.drawn_shots if params.shots else None, given)
+        given, order = self.given, self.images.shuffled
+        rows = order[(given.taught & (given.labels != UNLISTED))[order]]
+        return Shots(
+            params,
+            self.is_new,
+            self.drawn_shots if params.shots else None,
+            stored_examples(self.images, rows, given.labels[rows]) if len(rows) else None,
+            np.where(given.scored[rows], rows, -1).tolist(),
+            given.train,
+            lambda: self.train,
+        )

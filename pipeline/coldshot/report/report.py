@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from coldshot.dataset.files import Files
 from coldshot.evaluation.findings import Findings
-from coldshot.methods.table import method_groups
+from coldshot.evaluation.wording import out_of, scoring_notes, trust_notes
+from coldshot.methods.table import method_groups, of_stage
 from coldshot.report import gallery
 from coldshot.report.charts import Chart, chart
 from coldshot.report.html import page_bytes, write_page
@@ -50,6 +51,8 @@ def write_report(
         name=page.parent.name,
         metrics=metrics,
         groups=method_groups(metrics["methods"], metrics.get("own_methods", ())),
+        out_of=out_of(metrics),
+        notes=[*scoring_notes(metrics), *trust_notes(metrics)],
         risk=_risk_chart(sheets["risk_coverage"]),
         shots=_shots_chart(sheets["fewshot"], metrics),
         names=names,
@@ -76,11 +79,16 @@ def _risk_chart(curves: pa.Table) -> Chart | None:
 
 
 def _shots_chart(fewshot: pa.Table, metrics: Mapping[str, Any]) -> Chart | None:
-    """Shots go on a scale of doublings, with zero_shot one step before the first."""
+    """Shots go on a scale of doublings. A recommended method's curve starts a step earlier, without shots."""
     rows = sorted((row for row in fewshot.to_pylist() if row["top1"] is not None), key=lambda row: row["shots"])
     if not rows:
         return None
-    series = defaultdict(list, {"few_shot": [(-1.0, metrics["methods"]["zero_shot"]["top1"])]})
+    steps = {math.log2(row["mean_shots"]): f"{row['mean_shots']:.3g}" for row in rows}
+    start, series = min(steps) - 1, defaultdict(list)
+    for method in reversed(of_stage("recommended").values()):
+        if any((row["method"], row["shots"]) == (method.name, rows[0]["shots"]) for row in rows):
+            without = metrics["methods"][method.fallback]
+            series[method.name].append((start, without.get("top1_listed", without["top1"])))
     for row in rows:
-        series[row["method"]].append((math.log2(row["shots"]), row["top1"]))
-    return chart(series, {-1: "0"} | {math.log2(row["shots"]): str(row["shots"]) for row in rows})
+        series[row["method"]].append((math.log2(row["mean_shots"]), row["top1"]))
+    return chart(series, {start: "0"} | steps)

@@ -19,6 +19,7 @@ IMAGE, ANY_LABEL = PATH + IMAGE_ID, LABEL + LIKELY_LABEL
 SPLIT = ("split", "subset")
 SHA256 = ("sha256",)
 PURPOSE = ("purpose",)
+DRAW = ("draw",)
 PREDICTION = ("prediction",)
 
 # A Parquet row holds the image itself. Its `url` is only where that came from, and its `subset` is seldom a split.

@@ -1,7 +1,8 @@
 """The tables in which a user labels images: those that `coldshot suggest` writes, or their own."""
 
+import re
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from coldshot.console import say
 from coldshot.errors import ColdshotError, some
@@ -21,6 +22,7 @@ class Labelled(TypedDict):
     sha256: str
     label: str
     purpose: str
+    draw: NotRequired[int]  # an audit's rows are numbered as they were drawn
 
 
 def read_labels(location: Path) -> dict[str, list[Labelled]]:
@@ -43,12 +45,21 @@ def read_labels(location: Path) -> dict[str, list[Labelled]]:
 
 
 def _rows(table: ImageTable) -> list[Labelled]:
-    roles = (columns.IMAGE, columns.SHA256, columns.PURPOSE, columns.ANY_LABEL)
+    roles = (columns.IMAGE, columns.SHA256, columns.PURPOSE, columns.ANY_LABEL, columns.DRAW)
     headings, found = [table.column(names) for names in roles], []
     for where, cells in table.rows:
-        path, sha256, purpose, label = (cells[heading] if heading else "" for heading in headings)
+        path, sha256, purpose, label, draw = (cells[heading] if heading else "" for heading in headings)
         if (purpose := tidy(purpose).lower() or SHOT) not in (SHOT, AUDIT):
             raise ColdshotError(f"{where} has the purpose {purpose!r}. It must be {SHOT} or {AUDIT}.")
         path, sha256 = tidy(path).replace("\\", "/"), tidy(sha256).lower()
         found.append(Labelled(path=path, sha256=sha256, label=one_label(where, label), purpose=purpose))
+        if purpose == AUDIT and (draw := tidy(draw)):
+            found[-1]["draw"] = _whole_number(where, draw)
     return found
+
+
+def _whole_number(where: str, cell: str) -> int:
+    """A spreadsheet may add decimals, and a mark between the thousands."""
+    if not (match := re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[,.' ]\d{3}){1,2})(?:[.,]00?)?", cell)):
+        raise ColdshotError(f"{where} has {cell!r} under `draw`, where `coldshot suggest` wrote a whole number.")
+    return int(re.sub(r"\D", "", match[1]))

@@ -52,7 +52,9 @@ def train_adapters(
     }
     for setting in (setting for setting in params.settings if not trainable[setting]):
         say(f"The setting {setting} has too few classes with shots, and is left out.")
-    runs = map(Run._make, product(adapters, filter(trainable.get, params.settings), params.shots, params.seeds))
+    runs = map(
+        Run._make, product(adapters, filter(trainable.get, params.settings), drawn.counts(params.shots), params.seeds)
+    )
 
     def train(run: Run) -> Trained:
         (adapter, table), shots = adapters[run.method], by_seed[run.seed]

@@ -142,6 +142,7 @@ def project_fingerprints(params: Params, project: Path = Path(), quick: bool = F
     } | {
         layout.DATASETS_FINGERPRINT: lambda _: list(params.datasets),
         layout.SHOTS_FINGERPRINT: lambda _: _shots(params.fewshot),
+        layout.TRAIN_FINGERPRINT: lambda _: {"max_train": params.fewshot.max_train} if params.fewshot.shots else {},
         layout.METHODS_FINGERPRINT: lambda _: {"files": own_method_hashes(project), "params": params.methods},
         layout.WORDNET_FINGERPRINT: wordnet,
         layout.MODEL_FINGERPRINT: model,
