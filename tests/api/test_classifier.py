@@ -82,9 +82,9 @@ def test_a_saved_classifier_comes_back_whole_or_not_at_all(options, tmp_path, mo
         with pytest.raises(coldshot.ColdshotError, match="damaged"):
             coldshot.Classifier.load(file)
     with monkeypatch.context() as patch:
-        patch.setattr(saved, "CLASSIFIER_VERSION", 2)
+        patch.setattr(saved, "CLASSIFIER_VERSION", 3)
         classifier.save(file)
-    with pytest.raises(coldshot.ColdshotError, match="format version 2"):
+    with pytest.raises(coldshot.ColdshotError, match="format version 3"):
         coldshot.Classifier.load(file)
 
 
@@ -159,7 +159,7 @@ def test_examples_never_come_from_a_held_out_split_unasked(classify, tmp_path):
     )
     refused = classify("photos", "--examples", "set")
     assert (refused.exit_code, "--examples-split" in refused.output, "encoded" in refused.output) == (1, True, False)
-    assert "labelled by few_shot" in classify("photos", "--examples", "set", "--examples-split", "val").stderr
+    assert "labelled by semi_supervised" in classify("photos", "--examples", "set", "--examples-split", "val").stderr
 
     write_images(tmp_path, "set/train/cat/b.png", "set/train/dog/b.png")
     (tmp_path / "set/train/cat/leak.png").write_bytes((tmp_path / "set/test/cat/a.png").read_bytes())

@@ -14,7 +14,6 @@ from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.head import Head
 from coldshot.methods.recommended.posterior import posterior
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.transductive import fit_transductive
 from coldshot.methods.recommended.zero_shot import SHORTLIST, Mixture, Texts
 from coldshot.methods.table import module_of, of_stage
 from worlds import World, top1
@@ -100,13 +99,13 @@ def test_shots_overrule_names_that_mean_nothing():
     [(60, 5), ([150, 80, 40, 25, 14, 8, 5, 3], 0), ([100, 100, 0, 0, 0, 0, 0, 0], 0)],
 )
 def test_transductive_gains_without_assuming_equal_classes(sizes, least):
-    assert mean_gain(lambda world, seen: fit_transductive(*seen, world.classes), sizes) >= least
+    assert mean_gain(lambda world, seen: world.head(images=seen.features), sizes) >= least
 
 
 def test_transductive_leaves_alone_images_that_share_no_class():
     world = World(text_error=0, noise=0.1, width=256)
     seen = world.texts.see(world.images(1)[0])
-    np.testing.assert_array_equal(fit_transductive(*seen, world.classes).correct(*seen), seen.logits)
+    np.testing.assert_array_equal(world.head(images=seen.features).correct(*seen), seen.logits)
 
 
 def test_declared_proportions_shape_the_answers():
@@ -117,7 +116,7 @@ def test_declared_proportions_shape_the_answers():
         return np.abs(np.bincount(head.correct(*seen).argmax(1), minlength=8) - sizes).sum()
 
     proportions = sizes / sizes.sum()
-    assert distance(fit_transductive(*seen, world.classes, proportions)) < 0.1 * sizes.sum()
+    assert distance(world.head(None, proportions, seen.features)) < 0.1 * sizes.sum()
     assert distance(world.head(None, proportions)) < distance(world.head())
 
 
@@ -127,7 +126,7 @@ def test_any_few_images_give_finite_answers(sizes, views, alike):
     images, labels = world.images(sizes)
     images = images[:1].repeat(len(images), 0) if alike else images
     examples, seen = Examples.of(images[:, None].repeat(views, 1), labels), world.texts.see(images)
-    for head in (world.head(examples), fit_transductive(*seen, world.classes)):
+    for head in (world.head(examples), world.head(images=seen.features)):
         ranking, found = judged(world.texts, head, images)
         assert all(np.isfinite(array).all() for array in (*ranking, *found))
         np.testing.assert_allclose(found.probabilities.sum(axis=1), 1, atol=0.02)

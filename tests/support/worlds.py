@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from coldshot.classifier.in_memory import images_of
 from coldshot.classifier.recommended import fit
 from coldshot.methods.arrays import unit
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.zero_shot import Texts
+from coldshot.methods.table import recommended_method
 from coldshot.methods.task import Task
 
 
@@ -28,9 +30,10 @@ class World:
         spread = self.noise * self.draw(len(labels), self.centres.shape[1])
         return unit(self.centres[labels] + spread + 2 * self.shared[1]), labels
 
-    def head(self, examples=None, proportions=None):
-        """few_shot's, or without examples zero_shot's."""
-        return fit("few_shot" if examples else "zero_shot", self.texts, examples, None, proportions)
+    def head(self, examples=None, proportions=None, images=None):
+        """That of the method that takes all of these."""
+        method = recommended_method(bool(examples), images is not None)
+        return fit(method, self.texts, examples, None if images is None else images_of(images), proportions)
 
     def task(self, examples, scale=50.0):
         return Task(self.classes, scale, {}, 0, 0, None, self.texts.mixture.prompts, lambda: examples)

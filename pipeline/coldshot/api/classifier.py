@@ -16,10 +16,11 @@ from coldshot.api.encoder import PoolChoice, check_precision, pooled_model
 from coldshot.api.examples import Labelled, encode_examples, example_batch, sole_labels
 from coldshot.api.vectors import Vectors, checked_array
 from coldshot.classifier.decisions import NOT_GIVEN, Decisions
+from coldshot.classifier.in_memory import images_of
 from coldshot.classifier.recommended import apply, fit
 from coldshot.classifier.saved import Saved, Setup
 from coldshot.config.params import default_params
-from coldshot.config.views import View, labelling_views, with_detail
+from coldshot.config.views import labelling_views
 from coldshot.dataset.classes import check_class_count
 from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.pooled import PooledModel
@@ -32,7 +33,6 @@ from coldshot.methods.table import recommended_method, row_of
 from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import PathLike, Picture
 from coldshot.sources.source import Choices, Entry
-from coldshot.store.images import Images
 
 
 @dataclass(frozen=True)
@@ -200,12 +200,11 @@ class Classifier:
         else:
             (array, detail), blank = checked_array(vectors, self._saved.setup.texts.listed.shape[1]), None
             paths = [f"row {row}" for row in range(len(array))]
-        entries = [Entry(path, f"row {row}") for row, path in enumerate(paths)]
-        rows = array if detail is None else np.concatenate([array, detail])
-        views = with_detail([View.RAW], detail is not None)
-        images = Images([entry.sha256 or "" for entry in entries], views, lambda start, stop: rows[start:stop])
-        encoded = Encoded(entries, images, blank)
-        return _predictions(self._table(encoded, self._saved.head, calibrated=False)) if paths else []
+        if not paths:
+            return []
+        images = images_of(array, detail)
+        encoded = Encoded([*map(Entry, paths, images.hashes, strict=True)], images, blank)
+        return _predictions(self._table(encoded, self._saved.head, calibrated=False))
 
     def method_for(self, transductive: bool) -> str:
         """Its own, or the one that learns from the images to label too."""
@@ -223,7 +222,7 @@ class Classifier:
         if transductive:
             detail = takes_detail(self._detail, self._model, batch)
         else:
-            detail = head.weights.shape[1] > setup.texts.listed.shape[1] and self._detail is not False
+            detail = head.uses_detail and self._detail is not False
         encoded = batch.encode(self._model, setup.views, detail)
         if transductive:
             head = fit(method, setup.texts, self._shots, encoded.images) or head

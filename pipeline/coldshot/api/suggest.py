@@ -15,7 +15,7 @@ from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
 from coldshot.methods.arrays import Floats, unit
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.transductive import sample_size
+from coldshot.methods.recommended.unlabelled import sample_size
 from coldshot.methods.table import recommended_method
 from coldshot.project.classifiers import classifier_outputs, stored_classifier
 from coldshot.project.fingerprints.sources import label_fingerprint, stored_before

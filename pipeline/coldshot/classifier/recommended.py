@@ -1,6 +1,8 @@
 """Fitting and applying the recommended methods. The stages, the commands and Python all come here."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +14,15 @@ from coldshot.console import progress
 from coldshot.methods.arrays import Floats
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.evidence import Evidence
-from coldshot.methods.recommended.head import Head, Seen
+from coldshot.methods.recommended.head import Head
 from coldshot.methods.recommended.posterior import blend, posterior
+from coldshot.methods.recommended.unlabelled import Unlabelled, sample_size
 from coldshot.methods.recommended.zero_shot import Texts
 from coldshot.methods.table import module_of, of_stage, row_of
 from coldshot.store.images import Images
+
+# What was last made of some images, and with which texts and whether with detail. A stage fits many times to the same.
+_read: WeakKeyDictionary[Images, tuple[Texts, bool, Unlabelled]] = WeakKeyDictionary()
 
 
 def fit(
@@ -24,14 +30,13 @@ def fit(
 ) -> Head | None:
     """A method's correction to `texts`, or None if it lacks the shots that it needs.
 
-    Only a method that learns from the unlabelled `images` looks at them.
+    Only a method that learns from the unlabelled `images` looks at them. If either they or the shots lack detail,
+    both go without it.
     """
-
-    def unlabelled(most: int) -> Seen:
-        assert images
-        rows = images.shuffled[:most]
-        return texts.see(*(part.take(View.RAW, rows) for part in (images, images.detail) if part))
-
+    detail = shots is None or shots.has_detail
+    if shots and images and row_of(method).takes_images and not images.detail:
+        shots = shots.without_detail()
+    unlabelled = partial(_unlabelled, texts, images, detail)
     evidence = Evidence(texts.mixture.classes, shots, texts.see, unlabelled, proportions)
     head: Head | None = module_of(row_of(method)).fit(evidence)
     return head
@@ -69,3 +74,14 @@ def apply(
 def _with_detail(images: Images, view: str, classes: int) -> Iterator[tuple[Floats, ...]]:
     """A view's vectors and, if it is stored, their detail, a batch at a time."""
     return zip(*(rows.batches(view, classes) for rows in (images, images.detail) if rows), strict=True)
+
+
+def _unlabelled(texts: Texts, images: Images | None, detail: bool) -> Unlabelled:
+    assert images
+    last = _read.get(images)
+    if not last or last[0] is not texts or last[1] != detail:
+        classes, width = texts.listed.shape
+        rows, parts = images.shuffled[: sample_size(classes)], (images, images.detail if detail else None)
+        seen = texts.see(*(part.take(View.RAW, rows) for part in parts if part))
+        last = _read[images] = texts, detail, Unlabelled(seen, width)
+    return last[2]

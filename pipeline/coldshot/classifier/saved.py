@@ -23,7 +23,7 @@ from coldshot.methods.recommended.zero_shot import Mixture, Texts
 from coldshot.methods.ties import first_twins
 from coldshot.store.outputs.versions import check_version
 
-CLASSIFIER_VERSION = 1
+CLASSIFIER_VERSION = 2  # version 1 lacks the last fields of a head, and gets their defaults
 KEY = "coldshot.classifier"
 Fields = dict[str, Any]
 
@@ -56,7 +56,7 @@ class Saved(NamedTuple):
 
     @classmethod
     def of_fields(cls, fields: Fields) -> Self:
-        fields = fields | {"twins": first_twins(fields["classes"])}
+        fields = Head._field_defaults | fields | {"twins": first_twins(fields["classes"])}
         mixture = Mixture._make(fields[name] for name in Mixture._fields)
         fields["texts"] = Texts(mixture, fields["listed"], fields["background_vectors"])
         calibration = fields["calibration"] and Calibration(*fields["calibration"])

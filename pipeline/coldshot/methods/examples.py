@@ -34,6 +34,10 @@ class Examples(NamedTuple):
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
+    @property
+    def has_detail(self) -> bool:
+        return self.means.shape[1] > self.plain.shape[1]
+
     def only(self, kept: NDArray[np.bool_]) -> Self:
         """The images for which `kept` (n,) is true."""
         rows: dict[str, Any] = {"spread": kept.repeat(self.view_counts)}
@@ -46,5 +50,8 @@ class Examples(NamedTuple):
     def class_sums(self, count: int, centre: Floats | float = 0) -> tuple[Floats, Floats]:
         """Each class's sum (K, f) of means, less `centre`, and its number of images (K,)."""
         sums = np.zeros((count, self.means.shape[1]), np.float32)
-        np.add.at(sums, self.labels, self.means - centre)
+        order = np.argsort(self.labels, kind="stable")
+        taught, starts = np.unique(self.labels[order], return_index=True)
+        for label, rows in zip(taught, np.split(order, starts[1:]), strict=False):
+            sums[label] = (self.means[rows] - centre).sum(axis=0)
         return sums, np.bincount(self.labels, minlength=count).astype(np.float32)

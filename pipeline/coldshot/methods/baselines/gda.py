@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from coldshot.methods.arrays import TINY, Floats
 from coldshot.methods.examples import Examples
-from coldshot.methods.recommended.head import discriminant
 from coldshot.methods.task import Scorer, Task
 from coldshot.methods.ties import first_twins, level
 
@@ -35,7 +34,8 @@ def _gaussians(examples: Examples, count: int) -> tuple[Floats, Floats]:
     within = examples.means - means[examples.labels]
     scatter, width = within.T @ within, means.shape[1]
     ridge = float(scatter.trace()) / max(1, len(within) - 1) + TINY
-    return discriminant(means, (scatter + ridge * np.eye(width, dtype=np.float32)) / width, np.zeros_like(means[0]))
+    weights = width * np.linalg.solve(scatter + ridge * np.eye(width, dtype=np.float32), means.T).T.astype(np.float32)
+    return weights, -(weights * means).sum(axis=1, dtype=np.float32) / 2
 
 
 def _folds(examples: Examples) -> Iterator[NDArray[np.bool_]]:

@@ -1,58 +1,84 @@
-"""`few_shot`: Gaussian classes anchored to the text, which count for more the more often the text is wrong."""
+"""`few_shot`: Gaussian classes from the shots, which count for more the more often the text is wrong."""
 
 import numpy as np
 
-from coldshot.methods.arrays import TINY, Floats, softmax
+from coldshot.methods.arrays import TINY, Floats
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.evidence import Evidence
-from coldshot.methods.recommended.head import WIDTH, Head, discriminant, round_shape, text_anchors
-from coldshot.methods.ties import first_twins
+from coldshot.methods.recommended.gaussians import Gaussians, Moments, between_classes
+from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.reliability import reliability
 
 TEXT_SHOTS = 3.0  # how many images a class's text is worth, in its mean
 VIEW_WEIGHT = 0.5  # of a view in the covariance, beside an image: views of one image differ in fewer ways
 VIEWS_PER_IMAGE = 3  # so many views count as one image, when judging how far the covariance can be trusted
-PRIOR_WRONG, PRIOR_RIGHT = 0.2, 1.0  # made-up answers that start the count of zero_shot's errors
-MOST_ODDS = 5.0  # of zero_shot being wrong; past this the text hardly counts already
 WEIGHT = 0.1  # of the log-likelihood beside zero_shot's logit, at even odds and one shot
+CORRECTION_WEIGHT = 0.005
 UNTAUGHT_WEIGHT = 0.3  # of that, for a class without shots, whose mean is only inferred
-TEMPERATURE_PER_ODDS = 2.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
+TEMPERATURE_PER_WEIGHT = 8.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
+MOST_JUDGED, MOST_SCATTERED = 4096, 32768  # shots that tell the text's errors, and the covariance. All tell the means
 
 
 def fit(evidence: Evidence) -> Head | None:
     """None without shots."""
-    if not (shots := evidence.shots):
+    if not evidence.shots:
         return None
-    return fit_few_shot(shots, evidence.see(shots.plain).logits, evidence.classes).with_proportions(
-        evidence.proportions
-    )
+    head = Head.neutral(evidence.classes)
+    if len(np.unique(evidence.shots.labels)) > 1:
+        shots = Labelled(evidence.shots, evidence)
+        gaussians, weight = Gaussians(evidence.classes, [shots.moments]), shots.weight(shots.reliability.odds)
+        head = shots.head(gaussians, weight, finished=True)
+    return head.with_proportions(evidence.proportions)
 
 
-def fit_few_shot(examples: Examples, logits: Floats, classes: Floats) -> Head:
-    """`logits` (n, K) are zero_shot's for the examples, and `classes` (K, d) its class vectors."""
-    labels, centre = examples.labels, examples.means.mean(axis=0)
-    sums, counts = examples.class_sums(len(classes), centre)
-    taught, centred = counts > 0, examples.means - centre
-    if taught.sum() < 2:
-        return Head.neutral(classes)
-    anchors = text_anchors(classes, sums, counts)
-    means = (sums + TEXT_SHOTS * anchors) / (counts + TEXT_SHOTS)[:, None]
-    if not taught.all():
-        means[~taught] += _borrowed(classes, counts, means - anchors)
+class Labelled:
+    """What the shots tell. `sums` (K, f) add up the centred features of each class's `counts` shots."""
 
-    within = centred - sums[labels] / counts[labels, None]
-    scatter = within.T @ within + examples.spread.T @ examples.spread * VIEW_WEIGHT
-    freedom = max(1, len(labels) - int(taught.sum()) + len(examples.spread) // VIEWS_PER_IMAGE)
-    shrinkage = (WIDTH / freedom) ** 0.5
-    variance = float(((centred - anchors[labels]) ** 2).sum()) / WIDTH / len(labels) + TINY
-    weights, bias = discriminant(means, round_shape(scatter, shrinkage) * (variance / (1 + shrinkage)), centre)
+    def __init__(self, shots: Examples, evidence: Evidence) -> None:
+        self._classes, size = evidence.classes, len(shots.labels)
+        centre = shots.means.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self.sums, self.counts = shots.class_sums(len(self._classes), centre)
+        self.taught = self.counts > 0
 
-    # zero_shot has not seen the examples, so they tell how often it errs, even at one to a class.
-    right = float(softmax(logits)[np.arange(len(labels)), labels].sum())
-    odds = min((len(labels) - right + PRIOR_WRONG) / (right + PRIOR_RIGHT), MOST_ODDS)
-    typical_shots = 1 / float((1 / counts[taught]).mean())
-    weight = WEIGHT * odds * typical_shots**0.5 * np.where(taught, 1, UNTAUGHT_WEIGHT).astype(np.float32)
-    temperature = 1 + TEMPERATURE_PER_ODDS * odds
-    return Head(weight[:, None] * weights, weight * bias, taught, first_twins(classes), temperature, blends=True)
+        judged = _evenly(size, MOST_JUDGED)
+        self.reliability = reliability(evidence.see(shots.plain[judged]).logits, shots.labels[judged])
+
+        some = shots.only(_evenly(size, MOST_SCATTERED)) if size > MOST_SCATTERED else shots
+        within = some.means - centre
+        variances = np.einsum("nf,nf->f", within, within) / len(within)
+        within -= (self.sums / np.maximum(self.counts, 1)[:, None])[some.labels]
+        scatter = within.T @ within + some.spread.T @ some.spread * VIEW_WEIGHT
+        freedom = max(1, len(within) - int(self.taught.sum()) + len(some.spread) // VIEWS_PER_IMAGE)
+        self.moments = Moments(centre, variances, *between_classes(self.sums, self.counts, variances), scatter, freedom)
+
+    def weight(self, odds: float) -> float:
+        """Of the log-likelihoods, where the text is wrong at these odds."""
+        usual_shots, found = 1 / float((1 / self.counts[self.taught]).mean()), self.reliability
+        return usual_shots**0.5 * (
+            WEIGHT * odds * found.typical + CORRECTION_WEIGHT * found.second_odds * (1 - found.typical)
+        )
+
+    def sums_about(self, centre: Floats) -> Floats:
+        sums: Floats = self.sums + self.counts[:, None] * (self.moments.centre - centre)
+        return sums
+
+    def head(self, gaussians: Gaussians, weight: float, finished: bool = False) -> Head:
+        sums = self.sums_about(gaussians.centre)
+        anchors = gaussians.anchors(sums, self.counts)
+        means = (sums + TEXT_SHOTS * anchors) / (self.counts + TEXT_SHOTS)[:, None]
+        if not self.taught.all():
+            means[~self.taught] += _borrowed(self._classes, self.counts, means - anchors)
+        by_class = weight * np.where(self.taught, 1, UNTAUGHT_WEIGHT).astype(np.float32)
+        weights, bias = gaussians.log_likelihoods(means, by_class)
+        head = Head.neutral(self._classes)._replace(
+            weights=weights, bias=bias, taught=self.taught, temperature=1 + TEMPERATURE_PER_WEIGHT * weight, blends=True
+        )
+        return gaussians.finished(head, means, by_class) if finished else head
+
+
+def _evenly(size: int, most: int) -> np.ndarray:
+    """A mask of at most so many rows, in no step that the order of the labels could share."""
+    return np.random.default_rng(0).permutation(size) < most
 
 
 def _borrowed(classes: Floats, counts: Floats, errors: Floats) -> Floats:
@@ -61,5 +87,5 @@ def _borrowed(classes: Floats, counts: Floats, errors: Floats) -> Floats:
     known = offsets[taught]
     ridge = float((known**2).sum(axis=1).mean()) + TINY
     gram = known.T @ known + ridge * np.eye(known.shape[1], dtype=np.float32)
-    borrowed: Floats = offsets[~taught] @ np.linalg.solve(gram, known.T @ errors[taught])
+    borrowed: Floats = offsets[~taught] @ np.linalg.solve(gram, known.T) @ errors[taught]
     return borrowed

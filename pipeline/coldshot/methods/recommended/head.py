@@ -1,35 +1,39 @@
-"""A linear correction to zero_shot's logits, and the Gaussian model that few_shot and transductive fit it by."""
+"""A linear correction to zero_shot's logits, which is all that a recommended method learns."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coldshot.methods.arrays import TINY, Floats, Indices, log_sum
+from coldshot.methods.arrays import Floats, Indices, log_sum
 from coldshot.methods.ties import first_twins, level
-
-# A variance is the total over this many features, whatever the model's width. Taken over the real width, a wider
-# model's log-likelihoods would grow with no more to tell.
-WIDTH = 768
 
 
 class Seen(NamedTuple):
     """One view of some images: the `features` (n, f) that a head learns from, and zero_shot's `logits` (n, K).
 
-    The features start with the image's unit vector, which is all that the text sees, and may go on with more.
+    The features start with the image's unit vector, which is all that the text sees, and may go on with its detail.
     """
 
     features: Floats
     logits: Floats
 
+    def take(self, rows: slice | Indices) -> Self:
+        return self._make(part[rows] for part in self)
+
 
 class Head(NamedTuple):
     weights: Floats  # (K, f)
     bias: Floats  # (K,)
-    taught: NDArray[np.bool_]  # (K,): the classes that had images to learn from
+    taught: NDArray[np.bool_]  # (K,): the classes that had shots
     twins: Indices  # (K,): the first class that has the same text
     temperature: float = 1.0
     blends: bool = False  # it has learnt from several views of each image, and answers from several too
+    prior: Floats | None = None  # (K,): added last, for the classes' sizes
+    grouping: float = 1.0  # how far the text alone decides between the taught classes and the rest
+    plain_weights: Floats | None = None  # (K, d) and (K,): for images that come without their detail
+    plain_bias: Floats | None = None
+    stray_from: float | None = None  # the `unlisted` score from which an image is a likely stray
 
     @classmethod
     def neutral(cls, classes: Floats) -> Self:
@@ -37,46 +41,36 @@ class Head(NamedTuple):
         taught = np.ones(len(classes), bool)
         return cls(np.zeros_like(classes), np.zeros_like(classes[:, 0]), taught, first_twins(classes))
 
+    @property
+    def uses_detail(self) -> bool:
+        return self.plain_weights is not None
+
+    def with_prior(self, logits: Floats) -> Self:
+        return self._replace(prior=(logits if self.prior is None else self.prior + logits).astype(np.float32))
+
     def with_proportions(self, proportions: Floats | None) -> Self:
         """Bayes' rule, for class proportions that the user has declared."""
-        if proportions is None:
-            return self
-        prior: Floats = np.log(proportions * len(proportions))
-        return self._replace(bias=self.bias + np.float32(self.temperature) * prior)
+        return (
+            self if proportions is None else self.with_prior(self.temperature * np.log(proportions * len(proportions)))
+        )
 
     def correct(self, features: Floats, logits: Floats) -> Floats:
         """Corrected logits (n, K), from the two parts of a `Seen`."""
-        corrected = logits + self.bias
-        if self.weights.any():
-            corrected += features[:, : self.weights.shape[1]] @ self.weights.T
-        if not self.taught.all():
+        weights, bias = self.weights, self.bias
+        if features.shape[1] < weights.shape[1]:
+            assert self.plain_weights is not None
+            assert self.plain_bias is not None
+            weights, bias = self.plain_weights, self.plain_bias
+        corrected = logits + bias
+        if weights.any():
+            corrected += features[:, : weights.shape[1]] @ weights.T
+        if self.grouping and not self.taught.all():
             # Every image is nearer to other images than to a text, so the taught classes would win them all.
             # The text alone therefore shares the probability between the taught and the rest.
             for group in (np.flatnonzero(self.taught), np.flatnonzero(~self.taught)):
-                corrected[:, group] += (log_sum(logits.take(group, 1)) - log_sum(corrected.take(group, 1)))[:, None]
+                lost = log_sum(logits.take(group, 1)) - log_sum(corrected.take(group, 1))
+                corrected[:, group] += self.grouping * lost[:, None]
+        if self.prior is not None:
+            corrected += self.prior
         corrected /= self.temperature
         return level(corrected, self.twins)
-
-
-def text_anchors(classes: Floats, sums: Floats, counts: Floats) -> Floats:
-    """(K, f): where each class's text puts its mean, about the mean image.
-
-    `sums` (K, f) add up the centred features of each class's `counts` images. A text says nothing of the features
-    that go beyond its own width.
-    """
-    offsets = np.pad(classes - counts @ classes / counts.sum(), [(0, 0), (0, sums.shape[1] - classes.shape[1])])
-    slope = float((sums * offsets).sum() / (counts @ (offsets**2).sum(axis=1) + TINY))
-    anchors: Floats = max(slope, 0.0) * offsets
-    return anchors
-
-
-def discriminant(means: Floats, covariance: Floats, centre: Floats) -> tuple[Floats, Floats]:
-    """The weights and bias of the log-likelihoods of Gaussians at `centre + means` that share a covariance."""
-    weights = np.linalg.solve(covariance, means.T).T.astype(np.float32)
-    return np.ascontiguousarray(weights), -(weights * (centre + means / 2)).sum(axis=1, dtype=np.float32)
-
-
-def round_shape(scatter: Floats, identity: float) -> Floats:
-    """A scatter matrix at a variance of 1, plus so many times the identity."""
-    shape: Floats = scatter / (scatter.trace() / WIDTH + TINY) + identity * np.eye(len(scatter), dtype=np.float32)
-    return shape

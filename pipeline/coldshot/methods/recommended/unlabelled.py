@@ -1,0 +1,53 @@
+"""What the images to label tell before any of them has a class. Every fit on the same images shares it."""
+
+import numpy as np
+
+from coldshot.methods.arrays import TINY, Floats, softmax
+from coldshot.methods.recommended.gaussians import Moments, between_classes, feature_scales
+from coldshot.methods.recommended.head import Seen
+from coldshot.methods.recommended.reliability import odds_of
+
+MOST_IMAGES, MOST_SCORES = 100_000, 2**26  # to fit on. The head then serves any number, so time and memory stay linear
+BLOCK_SCORES = 2**23  # in a block of images, which is what one round of EM looks at
+NEIGHBOURS = 7  # of an image, which are taken to be of its class
+# They are sought among so many images for each class, so that a large folder's are not mere near copies.
+SEARCHED_PER_CLASS, LEAST_SEARCHED, MOST_SEARCHED, MOST_ASKED = 100, 1024, 8192, 2048
+IMAGES_PER_SHOT = 30.0  # so many images' neighbours tell as much of the covariance as one shot does
+HALF_TRUST = 3.0  # with this many other images in a typical image's class, the images count for half
+
+
+def sample_size(classes: int) -> int:
+    return min(MOST_IMAGES, MOST_SCORES // classes)
+
+
+class Unlabelled:
+    def __init__(self, seen: Seen, width: int) -> None:
+        """`seen` holds the plain view, in an order that tells nothing. The first `width` features are the vector."""
+        self.seen, (size, classes) = seen, seen.logits.shape
+        count = -(-size * classes // BLOCK_SCORES)
+        self.blocks = [seen.take(slice(size * n // count, size * (n + 1) // count)) for n in range(count)]
+        votes = np.bincount(seen.logits.argmax(axis=1))
+        others = float(votes @ (votes - 1)) / size
+        self.trust = others**2 / (others**2 + HALF_TRUST**2)
+
+        some = seen.take(slice(int(np.clip(SEARCHED_PER_CLASS * classes, LEAST_SEARCHED, MOST_SEARCHED))))
+        centre, shares = some.features.mean(axis=0), softmax(some.logits)
+        self.odds = odds_of(float((shares**2).sum()), len(shares))  # of zero_shot being wrong, by its own confidence
+        centred = some.features - centre
+        variances = np.einsum("nf,nf->f", centred, centred) / len(centred)
+        between, spare = between_classes(shares.T @ centred, shares.sum(axis=0), variances)
+        freedom = min(size, MOST_ASKED) / IMAGES_PER_SHOT
+        moments = Moments(centre, variances, between, spare / 10, centred[:0], freedom)
+        apart = _from_neighbours(centred, feature_scales([moments], width))
+        self.moments = moments._replace(scatter=apart.T @ apart)
+
+
+def _from_neighbours(centred: Floats, scales: Floats) -> Floats:
+    """The first images' features, less the mean of their nearest neighbours'."""
+    points, count = centred * scales, int(np.clip(len(centred) // 10, 1, NEIGHBOURS))
+    points /= np.linalg.norm(points, axis=1, keepdims=True) + TINY
+    distances = points[:MOST_ASKED] @ -points.T
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+    apart: Floats = centred[:MOST_ASKED] - sum(centred[column] for column in nearest.T) / count
+    return apart
