@@ -35,10 +35,11 @@ def read_split(folder: Path, split: str, count: int) -> list[dict[str, Any]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
+    parser.add_argument("--train-images", type=int, default=PER_CLASS, help="of each class")
     parser.add_argument("--test-images", type=int, default=PER_CLASS, help="of each class")
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("fashion-mnist.parquet"))
     arguments = parser.parse_args()
-    counts, output = {"train": PER_CLASS, "test": arguments.test_images}, arguments.out
+    counts, output = {"train": arguments.train_images, "test": arguments.test_images}, arguments.out
     table = pa.Table.from_pylist(
         [row for split in SPLITS for row in read_split(arguments.folder, split, counts[split])]
     )

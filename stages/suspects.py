@@ -9,7 +9,6 @@ from coldshot.store.outputs.tables import read_table, write_table
 
 def run(paths: DatasetPaths) -> None:
     outputs = Outputs(paths)
-    stores = [outputs.images, *filter(None, map(outputs.training_images, (paths.train_vectors, paths.shot_vectors)))]
-    texts = text_side(outputs.prompts, outputs.sentences).mixture.linear
+    stores, texts = outputs.stored_images(), text_side(outputs.prompts, outputs.sentences).mixture.linear
     found = find_suspects(read_table(paths.manifest), outputs.classes, read_table(paths.given), stores, texts)
     write_table(paths.suspects, found)

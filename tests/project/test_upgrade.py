@@ -7,6 +7,7 @@ import re
 import tarfile
 
 import hypothesis
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +17,8 @@ from typer.testing import CliRunner
 import coldshot
 from coldshot.cli import app
 from coldshot.config.params import DEFAULTS, check_params, load_params
-from coldshot.project.upgrade import _with_missing_keys
+from coldshot.project.upgrade import _add_missing_keys
+from coldshot.project.yaml_document import dump_document, load_document
 from projects import Project
 from samples import CHECKOUT
 
@@ -61,6 +63,13 @@ def comments(text):
     return re.findall(r"(?m)(?:^| )(#.*)", text)
 
 
+def as_upgraded(params):
+    """It encodes nothing new until the user asks, and gets the new flag."""
+    values = params.model_dump()
+    values["model"]["detail"], values["fewshot"]["max_train"], values["confidence"]["threshold"] = False, 0, None
+    return check_params(values)
+
+
 def assert_same(rows, expected):
     for row, before in zip(rows, expected, strict=True):
         numbers = {
@@ -88,13 +97,21 @@ def test_the_last_releases_project_opens_as_it_is(old):
 def test_an_upgraded_project_gives_the_same_predictions_and_encodes_nothing(tmp_path, version):
     project = unpack(version, tmp_path)
     before, params = project.table(), load_params(project.root / "params.yaml")
+    if version == "0.2.0":  # whose `auto` has been improved on since
+        every = pq.read_table(project.root / "results/main/predictions.parquet").to_pylist()
+        kept = ("path", "prediction", "confidence", "top2")
+        before = [{key: row[key] or "" for key in kept} for row in every if row["method"] == "templates"]
+    before = [{key: value for key, value in row.items() if key != "low_confidence"} for row in before]
     assert "Your" not in upgrade(project.root)
-    assert load_params(project.root / "params.yaml") == params
+    assert load_params(project.root / "params.yaml") == as_upgraded(params)
     assert not {"stages", "before-upgrade"} & {path.name for path in project.root.iterdir()}
     assert (project.root / "dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
     if version == "0.1.0":  # which had no contexts, whose texts would need the model
         project.set("prompts.contexts", None)
+    else:
+        project.set("predict.method", "templates")
     run = project.repro()
+    assert run.work("train") is None
     assert (run.work("image")[0], run.work("prompt")[0]) == (0, 0)
     assert_same(project.table(), before)
     assert (project.root / "results/main/report.html").read_text().count("data:image") == len(before)
@@ -128,7 +145,7 @@ def test_nothing_that_the_user_edited_is_lost(old):
         assert (old.root / file).read_bytes() == before[old.root / file]
 
     text = (old.root / "params.yaml").read_text()
-    assert load_params(old.root / "params.yaml") == params
+    assert load_params(old.root / "params.yaml") == as_upgraded(params)
     assert set(comments(before[old.root / "params.yaml"].decode())) < set(comments(text))
     assert re.search(r"(?s)# Ask Ben first.\npredict:.*  # Ann's choice\n  top_k: 3 +# für uns\n", text)
     assert re.findall(r"(?m)^\w+", text)[:3] == ["datasets", "model", "predict"]
@@ -169,6 +186,11 @@ def test_a_refusal_changes_nothing(old, file, addition, message):
     assert "is not a coldshot project" in upgrade(old.home, fails=True)
 
 
+def with_missing_keys(path):
+    added = _add_missing_keys(document := load_document(path), {})
+    return dump_document(document), added
+
+
 KEYS = re.findall(r"(?m)^(?:  # .*\n)+  \w+: [^>\n]*[^,\n]\n", DEFAULTS.read_text())
 
 
@@ -179,7 +201,7 @@ def test_any_keys_come_back_with_their_comments(tmp_path, keys):
     for key in keys:
         text = text.replace(key, "")
     (tmp_path / "params.yaml").write_text(text)
-    after, added = _with_missing_keys(tmp_path / "params.yaml")
+    after, added = with_missing_keys(tmp_path / "params.yaml")
     assert (YAML(typ="safe").load(after), len(added)) == (YAML(typ="safe").load(whole), len(keys))
     assert sorted(comments(after)) == sorted(comments(whole))
     assert all(key in after for key in keys)
@@ -195,7 +217,7 @@ def test_any_keys_come_back_with_their_comments(tmp_path, keys):
 )
 def test_each_dataset_gets_the_defaults(tmp_path, datasets):
     (tmp_path / "params.yaml").write_text(datasets)
-    text, _ = _with_missing_keys(tmp_path / "params.yaml")
+    text, _ = with_missing_keys(tmp_path / "params.yaml")
     before, after = (YAML(typ="safe").load(one) for one in (datasets, text))
     assert check_params(after) == check_params(before)
     assert all(dataset["holdout_seed"] == 0 for dataset in after["datasets"].values())

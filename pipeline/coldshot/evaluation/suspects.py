@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from coldshot.config.views import View
 from coldshot.dataset.label_use import CALIBRATION, TRAIN, UNSURE
-from coldshot.methods.arrays import Floats, unit
+from coldshot.methods.arrays import Floats, Indices, unit
 from coldshot.methods.suspects import judge
 from coldshot.store.images import Images
 from coldshot.userfiles.label_files import SHOT
@@ -37,22 +37,18 @@ def find_suspects(
     places = pc.index_in(manifest["sha256"], given["sha256"].combine_chunks())
     own, is_own = given.take(places), places.is_valid().to_numpy()
     labels = pc.coalesce(own["class_index"], pc.index_in(manifest["label"], ids), -1).to_numpy()
-    hashes, homes = manifest["sha256"].to_numpy(), np.full(len(manifest), -1)
-    for number, store in enumerate(stores):
-        homes[(homes < 0) & (store.rows(hashes) >= 0)] = number
-    files = np.flatnonzero((labels >= 0) & (homes >= 0) & (~is_own | np.isin(own["purpose"].to_numpy(), [SHOT, TRAIN])))
+    hashes = manifest["sha256"].to_numpy()
+    is_usable = (_homes(stores, hashes) >= 0) & (~is_own | np.isin(own["purpose"].to_numpy(), [SHOT, TRAIN]))
+    files = np.flatnonzero(is_usable & (labels >= 0))
     if len(ids) < 2 or not len(files):
         return SUSPECTS.empty_table()
 
     # Copies under one label are judged once. Under two labels they are judged in one fold.
     numbers = np.unique(hashes[files].astype("S"), return_inverse=True)[1]
     _, firsts, items = np.unique(numbers * len(ids) + labels[files], return_index=True, return_inverse=True)
-    judged = files[firsts]
-    images, details = (
-        _vectors(stores, hashes[judged], homes[judged]),
-        [store.detail for store in stores if store.detail],
-    )
-    detail = _vectors(details, hashes[judged], homes[judged]) if len(details) == len(stores) else None
+    judged, details = files[firsts], [store.detail for store in stores if store.detail]
+    images = stored_vectors(stores, hashes[judged])
+    detail = stored_vectors(details, hashes[judged]) if len(details) == len(stores) else None
     verdicts = judge(unit(images), detail, labels[judged].astype(np.intp), numbers[firsts], texts)
 
     odds, best, confidence = (column[items] for column in verdicts)
@@ -64,8 +60,15 @@ def find_suspects(
     return pa.table([found["path"], *answers, found["split"], found["sha256"]], schema=SUSPECTS)
 
 
-def _vectors(stores: Sequence[Images], hashes: NDArray[np.object_], homes: NDArray[np.intp]) -> Floats:
-    """The plain view of each image, from the store whose number is in `homes`."""
+def _homes(stores: Sequence[Images], hashes: NDArray[np.object_]) -> Indices:
+    """The number of the first store that has each image, or -1."""
+    held = np.array([store.rows(hashes) >= 0 for store in stores])
+    return np.where(held.any(axis=0), held.argmax(axis=0), -1)
+
+
+def stored_vectors(stores: Sequence[Images], hashes: NDArray[np.object_]) -> Floats:
+    """(n, d): the plain view of each image, from whichever store has it."""
+    homes = _homes(stores, hashes)
     parts = [stores[home].take(View.RAW, stores[home].rows(hashes[homes == home])) for home in np.unique(homes)]
     return np.concatenate(parts)[np.argsort(homes, kind="stable").argsort()]
 

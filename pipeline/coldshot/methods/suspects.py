@@ -39,7 +39,7 @@ def judge(images: Floats, detail: Floats | None, labels: Indices, numbers: Indic
 
     `numbers` (n,) number the images in an order that owes nothing to labels. Copies share a number, and so a fold.
     """
-    features = np.concatenate([_standardised(part) for part in (images, detail) if part is not None], axis=1)
+    features = np.concatenate([standardised(part) for part in (images, detail) if part is not None], axis=1)
     folds = [rows for fold in range(FOLDS) if len(rows := np.flatnonzero(numbers % FOLDS == fold))]
     sizes = np.log(np.bincount(labels, minlength=len(texts)) + PRIOR_IMAGES).astype(np.float32)
     weighed, trust = numbers < max(FOLDS, SCORES_TO_WEIGH // len(texts)), np.ones(len(labels), np.float32)
@@ -60,7 +60,7 @@ def judge(images: Floats, detail: Floats | None, labels: Indices, numbers: Indic
     return verdicts
 
 
-def _standardised(vectors: Floats) -> Floats:
+def standardised(vectors: Floats) -> Floats:
     """Centred, at a total variance of 1."""
     centred: Floats = vectors - vectors.mean(axis=0)
     centred /= np.float32((float(np.vdot(centred, centred)) / len(centred)) ** 0.5 + TINY)

@@ -81,15 +81,21 @@ class Outputs:
 
     @cached_property
     def train(self) -> DrawnShots | None:
-        """As much of the train split as `fewshot.max_train` allows. Release 0.2.0 stored none."""
-        return self._drawn(self.paths.train_vectors) if self.paths.train_vectors.exists() else None
+        """As much of the train split as `fewshot.max_train` allows."""
+        return self._drawn(self.paths.train_vectors)
 
-    def training_images(self, store: Path) -> Images | None:
-        """Those in a store of training images, which without any holds no vectors."""
+    def stored_images(self) -> list[Images]:
+        """Each store that holds any: of the images to label, of the train split, and of the shots."""
+        training = (self.paths.train_vectors, self.paths.shot_vectors)
+        return [self.images, *filter(None, map(self._training_images, training))]
+
+    def _training_images(self, store: Path) -> Images | None:
+        if store == self.paths.train_vectors and not store.exists():  # release 0.2.0 had none
+            return None
         return self.store(store).images() if len(read_table(store / SHOTS_FILE)) else None
 
     def _drawn(self, store: Path) -> DrawnShots | None:
-        images = self.training_images(store)
+        images = self._training_images(store)
         return images and DrawnShots(images, read_table(store / SHOTS_FILE), self.classes["id"].to_pylist())
 
     @cached_property
