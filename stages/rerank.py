@@ -29,7 +29,7 @@ def run(paths: DatasetPaths, params: Params) -> None:
     table, phrases = ScoreTable(), read_table(paths.phrases)
     if len(phrases):
         outputs = Outputs(paths, params.prompts.ensemble)
-        before, _ = read_scores([paths.scores("templates")], len(outputs.images.hashes))
+        before, *_ = read_scores([paths.scores("templates")], len(outputs.images.hashes))
         flagged, stored = read_table(paths.flags)["any"].to_numpy(), outputs.texts(paths.wordnet_vectors)
         table = rerank_images(outputs.prompts, outputs.images, before, flagged, phrases, stored, params.hierarchy)
     table.write(paths.scores("rerank"))
