@@ -26,7 +26,7 @@ def fit(evidence: Evidence) -> Head | None:
     head = Head.neutral(evidence.classes)
     if len(np.unique(evidence.shots.labels)) > 1:
         shots = Labelled(evidence.shots, evidence)
-        gaussians, weight = Gaussians(evidence.classes, [shots.moments]), shots.weight(shots.reliability.odds)
+        gaussians, weight = Gaussians(evidence.classes, [shots.moments]), shots.weight(shots.reliability.sure_odds)
         head = shots.head(gaussians, weight, finished=True)
     return head.with_proportions(evidence.proportions)
 
@@ -39,13 +39,14 @@ class Labelled:
         centre = shots.means.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.sums, self.counts = shots.class_sums(len(self._classes), centre)
         self.taught = self.counts > 0
+        self.usual = 1 / float((1 / self.counts[self.taught]).mean())  # the number of shots of a class that has some
 
         judged = _evenly(size, MOST_JUDGED)
         self.reliability = reliability(evidence.see(shots.plain[judged]).logits, shots.labels[judged])
 
         some = shots.only(_evenly(size, MOST_SCATTERED)) if size > MOST_SCATTERED else shots
         within = some.means - centre
-        variances = np.einsum("nf,nf->f", within, within) / len(within)
+        variances = np.einsum("nf,nf->f", within, within) / max(len(within) - 1, 1)
         within -= (self.sums / np.maximum(self.counts, 1)[:, None])[some.labels]
         scatter = within.T @ within + some.spread.T @ some.spread * VIEW_WEIGHT
         freedom = max(1, len(within) - int(self.taught.sum()) + len(some.spread) // VIEWS_PER_IMAGE)
@@ -53,8 +54,8 @@ class Labelled:
 
     def weight(self, odds: float) -> float:
         """Of the log-likelihoods, where the text is wrong at these odds."""
-        usual_shots, found = 1 / float((1 / self.counts[self.taught]).mean()), self.reliability
-        return usual_shots**0.5 * (
+        found = self.reliability
+        return self.usual**0.5 * (
             WEIGHT * odds * found.typical + CORRECTION_WEIGHT * found.second_odds * (1 - found.typical)
         )
 

@@ -37,7 +37,7 @@ class Moments(NamedTuple):
 def between_classes(sums: Floats, counts: Floats, variances: Floats) -> tuple[Floats, float]:
     """`Moments.between` and `spare`, from each class's sum (K, f) of `counts` centred features."""
     size, classes = float(counts.sum()), float(np.minimum(counts, 1).sum())
-    explained = (1 / np.maximum(counts, 1)) @ sums**2 / size
+    explained = (1 / np.maximum(counts, 1)) @ sums**2 / max(size - 1, 1)
     return explained - variances * np.float32((classes - 1) / max(size - 1, 1)), max(size - classes, 0)
 
 

@@ -10,15 +10,17 @@ from coldshot.methods.recommended.few_shot import TEMPERATURE_PER_WEIGHT, Labell
 from coldshot.methods.recommended.gaussians import Gaussians
 from coldshot.methods.recommended.head import Head, Seen
 
-ROUNDS = 12  # of expectation and maximisation
+ROUNDS = 16  # of expectation and maximisation
 TEXT_IMAGES = 6.0  # how many images a class's text is worth, in its mean
 SHOT_IMAGES = 3.0  # and a shot
-WEIGHT = 0.12  # of the log-likelihood beside zero_shot's logit, where that is wrong at even odds
-POWER = 0.5
-SOFT = 1.5
+WEIGHT = 0.3  # of the log-likelihood beside zero_shot's logit, where that is wrong at even odds
+POWER = 1.0
+AGREE = 2.0
+HALF_SHOTS = 16.0
+SOFT = 1.75
 SIZE_WEIGHT = 3.0  # of the log of a class's estimated size, when the sizes look wholly uneven
 SIZE_FLOOR = 3.0  # images added to each size, so that no class is ruled out
-SIZE_CAP = 2.0  # times the mean size, or a class that the text favours would go on to take every image
+SIZE_CAP = 4.0  # times the mean size, or a class that the text favours would go on to take every image
 BALANCING_STEPS = 30  # of Sinkhorn's iteration, towards declared proportions
 HALF_FIRM = 5.0  # a class that should have this many images is held half as firmly to that number
 EVEN = 1.0
@@ -39,8 +41,9 @@ def fit_to_images(evidence: Evidence, shots: Labelled | None) -> Head:
     if shots:
         # The shots may be the images that the text doubted most. So they tell only how far it errs beyond its doubt.
         odds = min(shots.reliability.odds * min(images.odds / shots.reliability.expected_odds, 1), 5)
-        start = shots.head(gaussians, of_shots := SHOT_W * shots.weight(odds))._replace(temperature=1.0)
-        worth = 1 + (SHOT_IMAGES - 1) * shots.reliability.typical
+        of_shots = SHOT_W * shots.weight(odds)
+        start = shots.head(gaussians, of_shots)._replace(temperature=1.0)
+        worth = SHOT_IMAGES
         fixed = worth * shots.sums_about(gaussians.centre), worth * shots.counts
     head = start.with_proportions(proportions)
     for number, block in islice(cycle(enumerate(images.blocks)), ROUNDS):
@@ -55,11 +58,20 @@ def fit_to_images(evidence: Evidence, shots: Labelled | None) -> Head:
         # A class without images would take a part of one with many. So the less even the sizes look,
         # the less the clusters count, and the more the sizes.
         evenness = _evenness(sizes) ** EVEN if proportions is None else 1.0
-        weight = np.full_like(sizes, of_shots + trust * evenness * WEIGHT * images.odds**POWER)
+        weight = np.full_like(
+            sizes, of_shots + trust * images.agreement**AGREE * evenness * WEIGHT * images.odds**POWER
+        )
         weights, bias = gaussians.log_likelihoods(means, weight)
         prior = trust * SIZE_WEIGHT * (1 - evenness) * np.log(np.minimum(sizes, SIZE_CAP * sizes.mean()) + SIZE_FLOOR)
         head = start._replace(weights=weights, bias=bias, grouping=1 - trust**GROUP).with_prior(prior - prior.max())
         head = head.with_proportions(proportions)
+    if shots:
+        least = float(shots.counts.min())
+        kept = np.float32(least / (least + HALF_SHOTS))
+        head = head._replace(
+            weights=head.weights + kept * (start.weights - head.weights),
+            bias=head.bias + kept * (start.bias - head.bias),
+        )
     if proportions is not None:
         head = _balanced(head, images.seen, proportions)
     return gaussians.finished(head, means, weight)._replace(temperature=1 + TEMPERATURE_PER_WEIGHT * float(weight[0]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coldshot.methods.arrays import TINY, Floats, softmax
+from coldshot.methods.arrays import TINY, Floats, Indices, softmax
 from coldshot.methods.recommended.gaussians import Moments, between_classes, feature_scales
 from coldshot.methods.recommended.head import Seen
 from coldshot.methods.recommended.reliability import odds_of
@@ -38,16 +38,24 @@ class Unlabelled:
         between, spare = between_classes(shares.T @ centred, shares.sum(axis=0), variances)
         freedom = min(size, MOST_ASKED) / IMAGES_PER_SHOT
         moments = Moments(centre, variances, between, spare / 10, centred[:0], freedom)
-        apart = _from_neighbours(centred, feature_scales([moments], width))
+        nearest = _neighbours(centred * feature_scales([moments], width))
+        apart = centred[: len(nearest)] - _mean_of(centred, nearest)
+        shares -= shares.mean(axis=0)
+        own = shares[: len(nearest)]
+        self.agreement = float(np.clip((own * _mean_of(shares, nearest)).sum() / ((own**2).sum() + TINY), 0, 1))
         self.moments = moments._replace(scatter=apart.T @ apart)
 
 
-def _from_neighbours(centred: Floats, scales: Floats) -> Floats:
-    """The first images' features, less the mean of their nearest neighbours'."""
-    points, count = centred * scales, int(np.clip(len(centred) // 10, 1, NEIGHBOURS))
-    points /= np.linalg.norm(points, axis=1, keepdims=True) + TINY
-    distances = points[:MOST_ASKED] @ -points.T
+def _neighbours(points: Floats) -> Indices:
+    """For each of the first points, the rows of its nearest by angle."""
+    points = points / (np.linalg.norm(points, axis=1, keepdims=True) + TINY)
+    distances, count = -points[:MOST_ASKED] @ points.T, int(np.clip(len(points) // 10, 1, NEIGHBOURS))
     np.fill_diagonal(distances, np.inf)
-    nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-    apart: Floats = centred[:MOST_ASKED] - sum(centred[column] for column in nearest.T) / count
-    return apart
+    return np.argpartition(distances, count - 1, axis=1)[:, :count]
+
+
+def _mean_of(values: Floats, nearest: Indices) -> Floats:
+    mean: Floats = sum((values[column] for column in nearest.T[1:]), values[nearest[:, 0]]) / np.float32(
+        nearest.shape[1]
+    )
+    return mean
