@@ -16,6 +16,8 @@ from coldshot.store.file_memory import FileMemory
 # Part of every model's identity. Raise it when the same files would give other vectors, beyond a tier's tolerance.
 RECIPE_VERSION = 1
 
+LONGEST_WAIT = 86_400  # seconds. The Hub's client fails to connect if HF_HUB_ETAG_TIMEOUT is set to over 24 days
+
 PINNED = {
     "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
@@ -119,8 +121,10 @@ def _is_hub_name(name: str) -> bool:
 def _download(name: str, revision: str | None) -> Path:
     if not _is_hub_name(name):
         raise ColdshotError(f"The model {name} is neither a folder nor a name on the Hugging Face Hub.")
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
 
     class OnlyIfSlow(tqdm):
         """The Hub's client draws a bar even when it has every file."""
