@@ -39,7 +39,7 @@ def fast(found: Any, expected: Any) -> tuple[str, bool]:
     cosines = (unit(found) * unit(expected)).sum(axis=1)
     stretch = abs(np.linalg.norm(found, axis=1) / np.linalg.norm(expected, axis=1) - 1).max()
     holds = cosines.mean() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE and stretch <= MOST_STRETCH
-    return f"cosine {cosines.mean():.5f}, least {cosines.min():.5f}, worst norm {stretch:.2%}", holds
+    return f"cosine {cosines.mean():.5f}, least {cosines.min():.5f}, worst norm {stretch:.2%}", bool(holds)
 
 
 def agreement(model: str, device: str, photos: Sequence[Path], texts: Sequence[str]) -> Checks:

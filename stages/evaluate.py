@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -15,13 +15,14 @@ from coldshot.evaluation.evaluate import Answers, evaluate
 from coldshot.evaluation.findings import Findings
 from coldshot.evaluation.suspects import LIKELY, among
 from coldshot.files import read_json, write_json
-from coldshot.methods.table import METHODS
+from coldshot.methods.table import CONTROL, METHODS
 from coldshot.project import layout
 from coldshot.project.answer import print_answer
 from coldshot.project.committed import committed_predictions
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
 from coldshot.report.best_texts import best_texts
+from coldshot.report.gallery import SENTENCE
 from coldshot.report.report import write_report
 from coldshot.store.outputs.tables import as_matrix, read_table, write_table
 from coldshot.userfiles.spreadsheet import write_csv
@@ -53,10 +54,8 @@ def run(paths: DatasetPaths, params: Params) -> None:
     write_fields(paths.decisions, results.decisions)
 
     commit, before = committed_predictions(paths) or (None, {})
-    findings = Findings(
-        results.all_predictions, results.metrics["predictions_by"], before, among(outputs.files.images, likely)
-    )
-    sheets = results.sheets | {"per_class": findings.per_class(outputs.classes)}
+    findings = Findings(results, outputs.classes, before, among(outputs.files.images, likely))
+    sheets = results.sheets | {"per_class": findings.per_class()}
     sheets |= {"changed": findings.changed(), "suspects": suspects}
     for name, table in sheets.items():
         write_csv(paths.sheet(name), table)
@@ -64,16 +63,20 @@ def run(paths: DatasetPaths, params: Params) -> None:
     since = commit and (f"commit {commit}" if len(sheets["changed"]) else "the last commit")
     write_json(paths.changes, {"since": since, "changed": len(sheets["changed"])})
 
-    def explain(shown: Sequence[int], classes: Sequence[int]) -> list[dict[str, Any]]:
-        sentences = read_table(paths.sentences), outputs.texts(paths.sentence_vectors)
-        phrases = read_table(paths.phrases), outputs.texts(paths.wordnet_vectors)
-        return best_texts(outputs.images.take(View.RAW, rows[shown]), classes, sentences, phrases) if shown else []
+    def explain(kind: str, shown: Sequence[int], classes: Sequence[int]) -> list[str | None]:
+        if kind == SENTENCE:
+            table, store = read_table(paths.sentences), paths.sentence_vectors
+            kept = table["set"].to_numpy() != CONTROL
+        else:
+            table, store = read_table(paths.phrases), paths.wordnet_vectors
+            kept = table["top_down"].to_numpy() & ~table["blended"].to_numpy()
+        return best_texts(outputs.images.take(View.RAW, rows[shown]), classes, table.filter(kept), outputs.texts(store))
 
     model = read_json(layout.MODEL_FINGERPRINT)
     figures = results.metrics | {"model": model["name"] if model["commit"] else Path(model["name"]).name}
     write_json(paths.figures, figures)
     pictures = read_thumbnails(paths.thumbnails)
-    write_report(paths.report, figures, sheets, findings, outputs.files, outputs.classes, pictures, explain, since)
+    write_report(paths.report, figures, sheets, findings, outputs.files, pictures, explain, since)
     print_answer(paths, results.metrics)
 
 

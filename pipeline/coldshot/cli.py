@@ -2,7 +2,7 @@
 
 import typer
 
-from coldshot.commands import cache, classify, init, results, run, stage, suggest, upgrade
+from coldshot.commands import cache, classify, hand_over, init, results, review, run, stage, suggest, upgrade
 
 app = typer.Typer(
     help="Label images with CLIP-like models, encoding each image and text once.",
@@ -15,7 +15,10 @@ for command in (
     run.run,
     results.results,
     classify.classify,
+    review.review,
     suggest.suggest,
+    hand_over.sort,
+    hand_over.tasks,
     classify.export,
     upgrade.upgrade,
 ):

@@ -9,8 +9,24 @@ from contextlib import contextmanager
 LOG_EVERY_SECONDS = 15
 
 
+_said: list[set[str]] = []  # what each open `without_repeats` has heard
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if not any(message in heard for heard in _said):
+        print(message, file=sys.stderr, flush=True)
+    for heard in _said:
+        heard.add(message)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """For a server, which reads the same files again and again."""
+    _said.append(set())
+    try:
+        yield
+    finally:
+        _said.pop()
 
 
 @contextmanager

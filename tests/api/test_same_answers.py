@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import coldshot
 from coldshot.cli import app
-from coldshot.methods.recommended import transductive
+from coldshot.methods.recommended import unlabelled
 from samples import write_images
 
 COLUMNS = ("prediction", "confidence", "low_confidence", "top2", "unlisted")
@@ -53,22 +53,23 @@ def test_every_interface_gives_the_pipelines_answers_by_default(project, tiny_mo
 
     plain = ["--classes", classes, "--model", model, "--precision", "exact"]
     for method, flags in {
-        "zero_shot": [],
-        "transductive": ["--transductive"],
-        "few_shot": ["--examples", images],
+        "zero_shot": ["--alone"],
+        "transductive": [],
+        "few_shot": ["--examples", images, "--alone"],
+        "semi_supervised": ["--examples", images],
     }.items():
         expected = answers(coldshot.Project().dataset().predictions(method).to_pylist())
         assert_same(classify(*plain, *flags, "--views", "flipped"), expected)
         assert classify(*plain, *flags)["prediction"].to_pylist() == [row[0] for row in expected.values()]
         command("export", saved := project.home / f"{method}.safetensors", "--method", method)
         assert_same(classify("--classifier", saved), expected)
-        examples = images if method == "few_shot" else None
+        examples = images if "--examples" in flags else None
         fitted = coldshot.Classifier.fit(names, examples=examples, model=model, precision="exact", views=["flipped"])
-        assert_same(fitted.predict_dataset(images / "test", method == "transductive"), expected)
+        assert_same(fitted.predict_dataset(images / "test", "--alone" not in flags), expected)
 
 
 def test_past_the_transductive_sample_renaming_changes_no_answer(tiny_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(transductive, "MOST_IMAGES", 20)
+    monkeypatch.setattr(unlabelled, "MOST_IMAGES", 20)
     paths = write_images(tmp_path, *(f"{n}.png" for n in range(50)))
     classifier = coldshot.Classifier.fit(
         ["cat", "dog", "owl"], model=tiny_model("siglip2"), precision="exact", templates=["a {}"]

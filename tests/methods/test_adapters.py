@@ -184,7 +184,9 @@ def test_base_new_and_h_by_hand():
         run("base_to_new", 4, 1, [0, 1, 0, 0], [0, 1, 0, 0], [3, 3, 3, 2]),
         run("all", 1, 0, [0, 0, 0, 0]),
     ]
-    table = fewshot_table(pa.Table.from_pylist(runs, SCORES), np.arange(1, 5), np.arange(4), np.arange(4) >= 2)
+    table = fewshot_table(
+        pa.Table.from_pylist(runs, SCORES), np.arange(1, 5), np.arange(4), np.arange(4) >= 2, np.full(4, 4)
+    )
     assert table["top1"].to_pylist() == [75, 25]
     figures = fewshot_figures(table)["m"]
     assert [figures[name] for name in ("top1_mean", "top1_std", "base", "new", "h", "both")] == [

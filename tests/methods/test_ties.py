@@ -9,6 +9,7 @@ from coldshot.classifier.recommended import apply, fit
 from coldshot.classifier.shots import Shots
 from coldshot.classifier.tasks import Tasks
 from coldshot.methods.arrays import cosines, unit
+from coldshot.methods.examples import Examples
 from coldshot.methods.hierarchy.consistency import votes
 from coldshot.methods.ranking import rank
 from coldshot.methods.recommended.zero_shot import Texts
@@ -57,11 +58,9 @@ def test_in_every_method_and_batch_the_earlier_twin_comes_first(seed, batch, mon
     vectors = world.images([20 * (k in alike) for k in range(43)])[0]
     images = Images([str(n) for n in range(len(vectors))], ["raw"], lambda start, stop: vectors[start:stop])
     views, labels = world.images([3 * (k not in alike) for k in range(43)])
-    shots = Shots(DEFAULTS.fewshot, np.zeros(43, bool), given=(views[:, None], labels))
+    shots = Shots(DEFAULTS.fewshot, np.zeros(43, bool), given=Examples.of(views[:, None], labels))
 
-    heads = {
-        name: fit(name, world.texts, shots.examples(shots.first_run("")), images) for name in of_stage("recommended")
-    }
+    heads = {name: fit(name, world.texts, shots.for_predictions(), images) for name in of_stage("recommended")}
     table, tasks = apply(world.texts, heads, images), Tasks(world.texts, 50.0, shots, images)
     found = [table.scores(name).ranking.classes for name in heads]
     for name, method in of_stage("baselines").items():

@@ -30,7 +30,7 @@ def reordered_classes(project, _):
 
 def outputs_of_another_branch(project, _):
     project.commit()
-    project.set("confidence.threshold", 0.9)
+    project.set("confidence.threshold", 0.123)
     project.repro()
     project.run("git", "checkout", ".")
 

@@ -52,7 +52,7 @@ def test_further_views_are_the_pictures_that_the_docs_describe(project, tiny_mod
         plain.image(plain.pixels(image.rotate(90, expand=True))),
         plain.image(plain.pixels(image.crop((4, 3, 36, 27)))),
     ]
-    stored = zarr.open_array(project.root / "cache/main/image_vectors/vectors.zarr")[12::6]
+    stored = zarr.open_array(project.root / "cache/main/image_vectors/vectors.zarr")[12:30:6]
     np.testing.assert_allclose(stored, expected, atol=1e-4)
 
     project.set("confidence.views", [])

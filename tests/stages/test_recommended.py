@@ -31,7 +31,7 @@ def test_suggested_labels_teach_win_and_calibrate(project):
     project.set("datasets.main.classes", "../names.txt")
     project.set("predict.method", "auto")
     project.repro()
-    assert project.metrics()["predictions_by"] == "zero_shot"
+    assert project.metrics()["predictions_by"] == "transductive"
     shutil.rmtree(project.home / "flat")
 
     for flags in (["-n", 3], ["-n", 3], ["--audit", "-n", 20]):
@@ -51,11 +51,11 @@ def test_suggested_labels_teach_win_and_calibrate(project):
     assert [rows[path]["given"] for path in shots] == ["true"] * 5 + ["false"]
     assert rows[shots[4]]["background"] == "none"
     assert (metrics["predictions_by"], metrics["images"]["labelled"], metrics["trust"]["images"]) == (
-        "few_shot",
+        "semi_supervised",
         20,
         20,
     )
-    assert metrics["methods"]["few_shot"]["top1"] < 100  # the audit scores the classifier, not its own labels
+    assert metrics["methods"]["semi_supervised"]["top1"] < 100  # the audit scores the classifier, not its own labels
     others = [row for row in rows.values() if row["given"] == "false"]
     assert {row["accepted"] for row in others} == {"false"}  # 20 images cannot prove 95%
     assert all(set(row["label_set"].split("; ")) <= set(NAMES) for row in others)
@@ -75,10 +75,10 @@ def full(vdt_run, tmp_path_factory):
 
 def test_every_method_is_scored_and_compared(full):
     project, run = full
-    metrics, methods = project.metrics(), ("zero_shot", "transductive", "few_shot", *BASELINES)
+    metrics, methods = project.metrics(), (*of_stage("recommended"), *BASELINES)
     assert run.work("prompt") == (8 * 3 + 3 + 2, 9)
     assert (metrics["predictions_by"], metrics["trust"]["images"], metrics["images"]["predicted"]) == (
-        "few_shot",
+        "semi_supervised",
         12,
         6,
     )
@@ -104,11 +104,14 @@ def test_test_labels_and_new_images_change_no_answer(full, tmp_path):
             for key, row in before.items()
         )
 
-    inductive, everyone = answers("zero_shot", "few_shot"), answers("zero_shot", "few_shot", "transductive", "gda")
+    inductive, everyone = (
+        answers("zero_shot", "few_shot"),
+        answers("zero_shot", "few_shot", "transductive", "semi_supervised", "gda"),
+    )
     for old, new in (("cat", "x"), ("dog", "cat"), ("x", "dog")):
         (project.home / "images/test" / old).rename(project.home / "images/test" / new)
     project.repro(torch=False)
-    assert same(everyone, answers("zero_shot", "few_shot", "transductive", "gda"))
+    assert same(everyone, answers("zero_shot", "few_shot", "transductive", "semi_supervised", "gda"))
     write_images(project.home / "images", *(f"test/owl/new{n}.png" for n in range(20)))
     assert "20 new, 7 kept" in project.repro().output
     assert same(inductive, answers("zero_shot", "few_shot"))
@@ -152,7 +155,7 @@ def test_the_one_shot_command_gives_the_pipelines_answers_from_its_pool(full, tm
         "pets",
     ]
     flags += ["--descriptions", "descriptions.yaml", "--out", "out.csv"]
-    for method, more in (("zero_shot", []), ("few_shot", ["--examples", "images"])):
+    for method, more in (("transductive", []), ("semi_supervised", ["--examples", "images"])):
         project.run("coldshot", "classify", "images/test", *flags, *more, cwd=tmp_path, torch=False)
         with (tmp_path / "out.csv").open(newline="") as file:
             rows = [[row[f"top{n}"] for n in "123"] for row in csv.DictReader(file)]

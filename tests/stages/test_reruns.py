@@ -18,6 +18,7 @@ RUNS = {"adapters", "recommended", "baselines", "own_methods"}
 CASES = {
     "model.name": ("../other-model", {*ENCODERS, "recommended", "evaluate"}),
     "model.precision": ("fast", ENCODERS),
+    "model.detail": (False, {"embed_images", "embed_views", "embed_train"}),
     "prompts.templates": (["a photo of a {}."], {"prompts", "embed_wordnet", "describe"}),
     "prompts.contexts": ("small", HINTED),
     "prompts.ensemble": ("mean_cosine", CLASSIFIERS),

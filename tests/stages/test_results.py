@@ -60,8 +60,8 @@ def test_a_bad_image_is_listed_and_counted(first_run):
 def test_a_store_opens_with_plain_zarr_and_pyarrow(first_run):
     store = first_run[0].root / "cache/main/image_vectors"
     array, index = zarr.open_array(store / "vectors.zarr"), pq.read_table(store / "index.parquet")
-    assert array.shape == (12, 32)
-    assert index["view"].to_pylist() == ["raw"] * 6 + ["flipped"] * 6
+    assert array.shape == (24, 32)
+    assert index["view"].to_pylist() == [*np.repeat(["raw", "flipped", "raw detail", "flipped detail"], 6)]
     assert array.attrs["coldshot"]["logit_scale"] == pytest.approx(np.exp(3.0))
     assert array.attrs["coldshot"]["logit_bias"] == -2.5
 
@@ -142,8 +142,8 @@ def test_someone_who_labels_a_folder_sees_a_screenful(project):
     lines = project.run("coldshot", "run").output.splitlines()
     assert len(lines) <= 24
     assert "2 classes: 'cat', 'dog'" in lines
-    assert "2 images labelled by zero_shot" in lines[-5]
-    assert "coldshot suggest" in lines[-1]
+    assert "2 images labelled by transductive" in lines[-5]
+    assert "coldshot review" in lines[-1]
     for command in ("run", "results"):
         assert project.run("coldshot", command, torch=False).output.splitlines()[-5:] == lines[-5:]
     (project.root / "dvc.yaml").write_text("stages: [")

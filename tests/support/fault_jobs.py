@@ -90,4 +90,4 @@ def _work(kind, folder, variables, inputs, most_bytes, pause, started, store):
         if kind == "texts":
             return store_texts(model, TEXTS, store)
         rows = [entry._asdict() | {"scored": True, "calibrates": False} for entry in open_source(images).entries()]
-        return embed_images(model, pa.Table.from_pylist(rows), Origin(str(images)), ["flipped"], store)
+        return embed_images(model, pa.Table.from_pylist(rows), Origin(str(images)), ["raw", "flipped"], store)

@@ -177,7 +177,7 @@ class Classifier:
         Each is answered alone. With `transductive` it learns from them all too, as `coldshot classify` does.
         """
         batch = Batch.of_pictures(images)
-        return _predictions(self.label(batch, transductive)) if batch.entries else []
+        return _predictions(self.label(batch, transductive)[0]) if batch.entries else []
 
     def predict_dataset(self, source: PathLike, transductive: bool = False, **layout: Any) -> pa.Table:
         """The table of `coldshot classify`, for a folder or any other dataset. Bad files are named and left out.
@@ -185,7 +185,7 @@ class Classifier:
         The keywords `labelled`, `folders`, `metadata` and `label_column` are as in params.yaml.
         """
         origin = Origin(os.fspath(source), Choices(**layout))
-        return self.label(Batch.of_source(origin, needs_labels=False), transductive)
+        return self.label(Batch.of_source(origin, needs_labels=False), transductive)[0]
 
     def predict_vectors(self, vectors: Vectors | ArrayLike) -> list[Prediction]:
         """For a project's stored images, or an array from the same model's `Encoder`. It needs no model.
@@ -217,7 +217,8 @@ class Classifier:
             )
         return recommended_method(bool(self._shots), images=True)
 
-    def label(self, batch: Batch, transductive: bool) -> pa.Table:
+    def label(self, batch: Batch, transductive: bool) -> tuple[pa.Table, list[str]]:
+        """The predictions, and the hash of each row's image."""
         method, (setup, _, head, _) = self.method_for(transductive), self._saved
         if transductive:
             detail = takes_detail(self._detail, self._model, batch)
@@ -226,7 +227,9 @@ class Classifier:
         encoded = batch.encode(self._model, setup.views, detail)
         if transductive:
             head = fit(method, setup.texts, self._shots, encoded.images) or head
-        return self._table(encoded, head, calibrated=not transductive)
+        return self._table(encoded, head, calibrated=not transductive), [
+            entry.sha256 or "" for entry in encoded.entries
+        ]
 
     def _table(self, encoded: Encoded, head: Head, calibrated: bool) -> pa.Table:
         (entries, images, blank), setup, decisions = encoded, self._saved.setup, self._saved.decisions

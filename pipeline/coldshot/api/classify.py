@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
@@ -12,18 +12,28 @@ from coldshot.api.batch import Batch
 from coldshot.api.classifier import Classifier
 from coldshot.api.examples import example_batch
 from coldshot.api.out_file import check_out, write_out
+from coldshot.api.sorting import check_folder, sort_images, with_givers
 from coldshot.console import say
 from coldshot.dataset.classes import UnlistedLabelsError, say_classes
+from coldshot.errors import ColdshotError
 from coldshot.sources.opening import Origin
 from coldshot.sources.source import Choices
 from coldshot.userfiles.class_list import typed_names
 from coldshot.userfiles.spreadsheet import write_rows
 
 
+class Destinations(NamedTuple):
+    """Without a file for the table or a folder to sort the images into, the table is printed."""
+
+    out: Path | None
+    sort: Path | None
+    link: bool
+
+
 def classify_source(
     source: str,
     classes: str | None,
-    out: Path | None,
+    destinations: Destinations,
     model: str | None,
     saved: Path | None,
     transductive: bool | None,
@@ -35,8 +45,13 @@ def classify_source(
 
     Unless `transductive` says otherwise, a saved classifier is applied as it is, and a new one learns from the images.
     """
+    out, folder, link = destinations
     if out:
         check_out(out)
+    if folder:
+        check_folder(folder, source)
+    elif link:
+        raise ColdshotError("--link says how to sort the images, so it needs --sort.")
     transductive = not saved if transductive is None else transductive
     listed, examples = (classes and typed_names(classes)) or classes, options.get("examples")
     origin = Origin(source, choices if examples in (None, source) else Choices(choices.labelled))
@@ -45,13 +60,19 @@ def classify_source(
         classifier = Classifier.load(saved, model=model, detail=detail)
     else:
         classifier = _fitted(images, listed, choices._replace(labelled=True), model=model, detail=detail, **options)
-    table = classifier.label(images, transductive)
+    table, hashes = classifier.label(images, transductive)
+    method, unsure = classifier.method_for(transductive), pc.sum(table["low_confidence"])
+    if folder:
+        say(
+            sort_images(
+                folder, with_givers(table, hashes, method, dict.fromkeys(hashes, "examples")), images.read, link
+            )
+        )
     if out:
         write_out(out, table)
-    else:
+    elif not folder:
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
         write_rows(sys.stdout, table)
-    method, unsure = classifier.method_for(transductive), pc.sum(table["low_confidence"])
     say(f"{len(table)} images labelled by {method}, {unsure} worth a look by eye{f': see {out}' * bool(out)}")
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from coldshot.api.classifier import Classifier
+from coldshot.api.label_studio import write_tasks
 from coldshot.api.rows import described_rows, row_sources, with_given_labels
+from coldshot.api.sorting import check_folder, sort_images, with_givers
 from coldshot.api.vectors import Vectors
 from coldshot.config.params import Params
 from coldshot.config.views import View
@@ -19,6 +21,9 @@ from coldshot.project.fresh import require_fresh
 from coldshot.project.layout import DatasetPaths, choose_dataset
 from coldshot.project.outputs import Outputs
 from coldshot.project.params import project_params
+from coldshot.project.release import is_from_an_older_release
+from coldshot.sources.locating import locate
+from coldshot.sources.opening import Origin, open_source
 from coldshot.sources.pictures import PathLike
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import VectorStore
@@ -99,6 +104,31 @@ class Dataset:
         if not (checkpoint := saved.setup.checkpoint)["commit"]:  # a folder, which must be found from anywhere
             checkpoint["name"] = str(paths.root / Path(checkpoint["name"]).expanduser())
         return Classifier(saved)
+
+    def sort(self, folder: PathLike, *, link: bool = False, only: str | None = None) -> str:
+        """As `coldshot sort`. It needs the images, and returns a line on what it did."""
+        table, origin = self._to_hand_over(), Origin.of(read_json(self._paths.images_fingerprint))
+        check_folder(folder := Path(folder).expanduser(), origin.source, self._paths.root)
+        if only:
+            if only != "accepted" or "accepted" not in table.column_names:
+                raise ColdshotError("`only` takes the `accepted` images, which needs an audit: see `coldshot review`.")
+            if not len(table := table.filter(table["accepted"])):
+                raise ColdshotError("No image is accepted. `coldshot results` says what would help.")
+        source = open_source(locate(origin.source, self._paths.root), origin.choices)
+        return sort_images(folder, table, source.read, link)
+
+    def tasks(self, out: PathLike, *, prefix: str | None = None) -> str:
+        """As `coldshot tasks`. It returns a line on what it did."""
+        return write_tasks(Path(out).expanduser(), self._to_hand_over(), self.classes()["id"].to_pylist(), prefix)
+
+    def _to_hand_over(self) -> pa.Table:
+        paths, table = self._paths, self.predictions()
+        if is_from_an_older_release(paths.root):
+            raise ColdshotError("An earlier release made this project. Run `coldshot upgrade`, and then `dvc repro`.")
+        self._fresh(paths.manifest, paths.given, paths.image_vectors)
+        people = dict(zip(*read_table(paths.given).select(["sha256", "by"]).to_pydict().values(), strict=True))
+        hashes = Outputs(paths).files.images["sha256"].to_pylist()
+        return with_givers(table, hashes, read_json(paths.metrics)["predictions_by"], people)
 
     def _fresh(self, *outputs: Path) -> Params:
         params = project_params(self._paths.root)

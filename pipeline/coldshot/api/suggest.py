@@ -10,16 +10,15 @@ import pyarrow as pa
 from coldshot.config.params import Params
 from coldshot.config.views import View
 from coldshot.dataset.audits import draw_key
-from coldshot.dataset.label_use import images_of
+from coldshot.dataset.label_use import files_of, images_of
 from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
 from coldshot.methods.arrays import Floats, unit
 from coldshot.methods.recommended.suggest import representatives
 from coldshot.methods.recommended.unlabelled import sample_size
 from coldshot.methods.table import recommended_method
-from coldshot.project.classifiers import classifier_outputs, stored_classifier
+from coldshot.project.classifiers import require_fresh_for_labelling, stored_classifier
 from coldshot.project.fingerprints.sources import label_fingerprint, stored_before
-from coldshot.project.fresh import require_fresh
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
 from coldshot.report.html import write_page
@@ -41,19 +40,13 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
     out = out or next(file for n in numbers(1) if not (file := paths.label_files / f"{purpose}-{n}.csv").exists())
     if out.exists():
         raise ColdshotError(f"{out} exists, and may hold labels. Choose another name.")
-    # Label files that no run has read yet change nothing here: they are read below.
-    read = (paths.metrics, paths.manifest, paths.image_vectors, paths.thumbnails, *classifier_outputs(paths))
-    require_fresh(paths, params, *read, ignoring=[paths.labels_fingerprint])
+    require_fresh_for_labelling(paths, params)
     outputs = Outputs(paths)
     files = outputs.files.images
     path_of = {
         sha256: path for path, sha256 in zip(*files.select(["path", "sha256"]).to_pydict().values(), strict=True)
     }
-    tables = [
-        rows
-        for found in label_fingerprint(stored_before(paths.labels_fingerprint), paths.name, sources).values()
-        for rows in found["labels"].values()
-    ]
+    tables = [*files_of(label_fingerprint(stored_before(paths.labels_fingerprint), paths.name, sources)).values()]
     tables += read_labels(paths.label_files).values() if sources and paths.label_files.is_dir() else ()
     manifest = read_table(paths.manifest)
     listed = {
@@ -80,7 +73,7 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         examples = outputs.shots(params.fewshot).for_predictions()
         known = [examples.plain if examples else vectors[:0], *[_unit_vectors(outputs.images, shots)] * bool(shots)]
         saved = stored_classifier(paths, params, recommended_method(shots=bool(examples), images=True))
-        seen = saved.setup.texts.see(vectors, detail and detail.take(View.RAW, detail.rows(candidates)))
+        seen = saved.setup.texts.see(vectors, detail.take(View.RAW, detail.rows(candidates)) if detail else None)
         logits = saved.head.correct(*seen)
         rows = representatives(vectors, np.concatenate(known), count, logits if examples else None)
         best = logits[rows].argmax(axis=1)
@@ -89,7 +82,8 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
     blank = {"path": names, "label": [""] * len(names)}
     pictures, sheet = read_thumbnails(paths.thumbnails), paths.results / f"to-label-{out.stem}.html"
     write_csv(out, pa.table(blank | guesses | {"purpose": [purpose] * len(names), "sha256": chosen} | numbered))
-    write_page(sheet, "sheet.html", file=out.name, images=[(path_of[s], pictures.get(s)) for s in chosen])
+    shown = [(path_of[sha256], pictures.get(sha256)) for sha256 in chosen]
+    write_page(sheet, "sheet.html", file=out.name, images=shown, classes=outputs.classes["name"].to_pylist())
     is_read = any(out.resolve() == at or out.resolve().parent == at for at in _places(paths, sources))
     print(f"Wrote {len(chosen)} images to {out}; {sheet} shows them.")
     print("Fill in `label` with a class's id or name, or `none`.")

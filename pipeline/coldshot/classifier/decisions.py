@@ -58,6 +58,13 @@ class Decisions(NamedTuple):
         least = self.calibration.accept_from if self.calibration else np.inf
         return (log_odds(scores) >= least) & ~scores.doubtful
 
+    def low_confidence(self, scores: Scores, doubted: NDArray[np.bool_] | bool = False) -> NDArray[np.bool_]:
+        """Unless a calibration decides, the `doubted` images count too, whatever their score."""
+        if self.calibration and self.threshold is None:
+            return ~self.accepted(scores)
+        least = SURE if self.threshold is None else self.threshold
+        return (self.confidence(scores) < least) | scores.doubtful | doubted
+
     def table(
         self,
         scores: Scores,
@@ -67,10 +74,11 @@ class Decisions(NamedTuple):
         classes: pa.Table,
         background: Sequence[str],
         doubted: NDArray[np.bool_] | bool = False,
+        unsure: NDArray[np.bool_] | bool = False,
     ) -> pa.Table:
         """The columns of predictions.csv. `own` (n,) holds each image's own label, which wins, or NOT_GIVEN.
 
-        `doubted` images are of low confidence, whatever their score.
+        The images that the user is `unsure` of are of low confidence, and are not accepted.
         """
         given, listed, posterior = own != NOT_GIVEN, own >= 0, scores.posterior
         best, ids = scores.ranking.classes.copy(), classes["id"].combine_chunks()
@@ -78,18 +86,13 @@ class Decisions(NamedTuple):
             best[row] = [own[row], *best[row][best[row] != own[row]]][: best.shape[1]]
         first = pa.array(best[:, 0], mask=own == UNLISTED)
         confidence = np.where(given, 1, self.confidence(scores))
-        accepted = np.where(given, listed, self.accepted(scores))
-        if self.calibration and self.threshold is None:
-            low = ~accepted
-        else:
-            low = (
-                (confidence < (SURE if self.threshold is None else self.threshold)) | scores.doubtful | doubted
-            ) & ~given
+        accepted = np.where(given, listed, self.accepted(scores) & np.logical_not(unsure))
+        low = self.low_confidence(scores, doubted) | unsure
         columns = {
             "path": paths,
             "prediction": ids.take(first),
             "confidence": confidence,
-            "low_confidence": low,
+            "low_confidence": low & ~given,
             "label": labels,
             "prediction_name": classes["name"].take(first),
         }

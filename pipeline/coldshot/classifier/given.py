@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from coldshot.classifier.decisions import NOT_GIVEN
-from coldshot.dataset.label_use import TRAIN, UNSURE
+from coldshot.dataset.label_use import PUT_ASIDE, TRAIN, UNSURE
 from coldshot.methods.arrays import Indices
 from coldshot.store.images import Images
 from coldshot.userfiles.label_files import SHOT
@@ -21,19 +21,23 @@ class Given(NamedTuple):
     labels: Indices  # a class, UNLISTED, UNDECIDED or NOT_GIVEN
     taught: NDArray[np.bool_]  # the label is a shot
     scored: NDArray[np.bool_]  # the dataset has its own label for the image too
+    unsure: NDArray[np.bool_]  # the user has looked, and could not tell
     train: dict[str, int]  # by hash, the labels that replace a train split's
 
     @classmethod
     def of(cls, table: pa.Table, images: Images) -> Self:
-        labels, (taught, scored) = np.full(len(images.hashes), NOT_GIVEN), np.zeros((2, len(images.hashes)), bool)
+        labels = np.full(len(images.hashes), NOT_GIVEN)
+        taught, scored, unsure = np.zeros((3, len(images.hashes)), bool)
         hashes, classes, purposes = (table[name].to_numpy() for name in ("sha256", "class_index", "purpose"))
         here = (rows := images.rows(hashes)) >= 0
-        labels[rows[here]] = np.where(purposes == UNSURE, UNDECIDED, classes)[here]
-        taught[rows[here]] = purposes[here] == SHOT
+        labels[rows[here]] = np.select([purposes == UNSURE, purposes == PUT_ASIDE], [UNDECIDED, NOT_GIVEN], classes)[
+            here
+        ]
+        taught[rows[here]], unsure[rows[here]] = purposes[here] == SHOT, np.isin(purposes[here], [UNSURE, PUT_ASIDE])
         if "scored" in table.column_names:  # release 0.2.0 had no such column
             scored[rows[here]] = table["scored"].to_numpy()[here]
         train = dict(zip(hashes[purposes == TRAIN], classes[purposes == TRAIN].tolist(), strict=True))
-        return cls(labels, taught, scored, train)
+        return cls(labels, taught, scored, unsure, train)
 
     @property
     def own(self) -> Indices:

@@ -1,7 +1,8 @@
 """Fitting and applying the recommended methods. The stages, the commands and Python all come here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,10 +12,10 @@ from coldshot.classifier.scores import Scores, ScoreTable
 from coldshot.classifier.shots import Run, Shots
 from coldshot.config.views import View
 from coldshot.console import progress
-from coldshot.methods.arrays import Floats
+from coldshot.methods.arrays import Floats, Indices
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.evidence import Evidence
-from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.head import Head, Seen
 from coldshot.methods.recommended.posterior import blend, posterior
 from coldshot.methods.recommended.unlabelled import Unlabelled, sample_size
 from coldshot.methods.recommended.zero_shot import Texts
@@ -49,25 +50,41 @@ def fit_all(texts: Texts, shots: Shots, images: Images, proportions: Floats | No
     return {method: head for method, head in heads.items() if head}
 
 
+class Sight(NamedTuple):
+    """What the text side makes of a batch of images, which no head changes."""
+
+    views: list[Seen]
+    background: tuple[Floats, Indices]
+
+    def blended(self) -> Sight:
+        """For a head that blends."""
+        return Sight([blend(self.views)], self.background)
+
+
+def look(texts: Texts, images: Images) -> Iterator[Sight]:
+    for batch in zip(*(_with_detail(images, view, len(texts.listed)) for view in images.views), strict=True):
+        yield Sight([texts.see(*rows) for rows in batch], texts.background_lead(batch[0][0]))
+
+
 def apply(
     texts: Texts,
     heads: Mapping[str, Head],
     images: Images,
     runs: Mapping[Run, Head] | None = None,
     is_new: NDArray[np.bool_] | None = None,
+    sights: Iterable[Sight] | None = None,
 ) -> ScoreTable:
-    """Each method's scores, and the choices of any further `runs`. They share one pass over the images."""
-    table, count = ScoreTable(), len(texts.listed)
+    """Each method's scores, and the choices of any further `runs`. They share one `look`, which `sights` may hold."""
+    table, blends = ScoreTable(), any(head.blends for head in (*heads.values(), *(runs or {}).values()))
     with progress("Classifying", len(images.hashes)) as advance:
-        for batch in zip(*(_with_detail(images, view, count) for view in images.views), strict=True):
-            views, background = [texts.see(*rows) for rows in batch], texts.background_lead(batch[0][0])
-            blended = [blend(views)] if any(head.blends for head in (*heads.values(), *(runs or {}).values())) else []
+        for sight in sights or look(texts, images):
+            views = {False: sight.views, True: sight.blended().views if blends else []}
             for method, head in heads.items():
-                table.add(method, Scores(*posterior(head, blended if head.blends else views, *background)))
+                table.add(method, Scores(*posterior(head, views[head.blends], *sight.background)))
             for run, head in (runs or {}).items():
                 assert is_new is not None
-                table.add_choices(run, head.correct(*(blended if head.blends else views)[0]), is_new)
-            advance(len(batch[0][0]))
+                table.add_choices(run, head.correct(*views[head.blends][0]), is_new)
+            advance(len(sight.views[0].logits))
     return table
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from coldshot.classifier.shots import ALL, Run
 from coldshot.errors import ColdshotError
-from coldshot.methods.arrays import Floats, Indices
+from coldshot.methods.arrays import NEGLIGIBLE, Floats, Indices
 from coldshot.methods.ranking import Ranking
 from coldshot.methods.recommended.posterior import Posterior
 from coldshot.store.outputs.tables import read_table, write_table
@@ -67,6 +67,17 @@ class Scores(NamedTuple):
         """Whatever their odds: blanks, strays, and ties, as of classes that read alike."""
         tied = (self.ranking.margin == 0) & (self.ranking.classes.shape[1] > 1)
         return np.asarray(self.is_blank | self.stray | tied)
+
+    def likeliest(self, confidence: NDArray[np.float64]) -> tuple[Indices, NDArray[np.float64]]:
+        """The best classes (n, 5), and their chances if the first has this `confidence`. NaN where they are unknown."""
+        classes = self.ranking.classes
+        chances = np.full(classes.shape, np.nan)
+        if posterior := self.posterior:
+            shares = np.where(posterior.candidates == classes[:, :1], 0, posterior.probabilities.astype(np.float64))
+            shares *= ((1 - confidence) / np.maximum(shares.sum(axis=1), NEGLIGIBLE))[:, None]
+            chances = np.stack([(shares * (posterior.candidates == one[:, None])).sum(1) for one in classes.T], 1)
+        chances[:, 0] = confidence
+        return classes, chances
 
     def take(self, rows: NDArray[Any]) -> Self:
         return self.of_arrays({name: array[rows] for name, array in self.arrays.items()})

@@ -34,7 +34,7 @@ class Run(NamedTuple):
 
 def stored_examples(images: Images, rows: Indices, labels: Indices) -> Examples:
     """At least one of the images, with every view that is stored, and its detail if that is."""
-    return Examples.of(images.every_view(rows), labels, images.detail and images.detail.every_view(rows))
+    return Examples.of(images.every_view(rows), labels, images.detail.every_view(rows) if images.detail else None)
 
 
 class DrawnShots:

@@ -1,6 +1,6 @@
 """Running the methods that take a `Task`: the baselines, and a project's own."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
@@ -16,12 +16,18 @@ from coldshot.console import say
 from coldshot.methods.arrays import Floats, Indices, cosines, unit
 from coldshot.methods.examples import Examples
 from coldshot.methods.ranking import rank
+from coldshot.methods.recommended.posterior import blend_views
 from coldshot.methods.recommended.zero_shot import Texts
-from coldshot.methods.task import LeftOutError, Task
+from coldshot.methods.task import LeftOutError, Scorer, Task
 from coldshot.methods.ties import first_twins, level
 from coldshot.store.images import SCORES_AT_ONCE, Images
 
 RULED_OUT = -1e4  # stands in for a logit of minus infinity
+
+
+def blended_logits(scorer: Scorer, views: Sequence[Floats]) -> Floats:
+    """A baseline answers from the same views as `few_shot`, so that the comparison is even."""
+    return blend_views([scorer(unit(view)) for view in views])
 
 
 class Tasks:
@@ -93,5 +99,6 @@ class Tasks:
                 scores[rows] for rows in np.split(self._images.shuffled.argsort(), range(step, task.size, step))
             )
         else:
-            batches = map(module.fit(task), map(unit, self._images.batches(View.RAW, count)))
+            views = zip(*(self._images.batches(view, count) for view in self._images.views), strict=True)
+            batches = map(partial(blended_logits, module.fit(task)), views)
         return (level(np.maximum(logits, RULED_OUT, dtype=np.float32), self._twins) for logits in batches)

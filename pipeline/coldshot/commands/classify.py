@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from coldshot.commands import layout_flags as flags
+from coldshot.commands.hand_over import Link
 from coldshot.commands.suggest import Dataset
 from coldshot.errors import ColdshotError, plain_errors
 
@@ -21,6 +22,10 @@ def classify(
     out: Annotated[
         Path | None, typer.Option(help="The .csv, .tsv or .parquet file to write. Without it, CSV is printed.")
     ] = None,
+    sort: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Copy the images into a folder for each class, in a new folder.")
+    ] = None,
+    link: Link = False,
     model: Annotated[str | None, typer.Option(help="A name on the Hugging Face Hub, or a folder.")] = None,
     examples: Annotated[str | None, typer.Option(help="Labelled images to learn from, such as class folders.")] = None,
     examples_split: Annotated[str | None, typer.Option(help="The split of those to learn from, if not train.")] = None,
@@ -54,7 +59,7 @@ def classify(
     numbered_from: flags.NumberedFrom = None,
 ) -> None:
     """Label images in one go, without DVC, through the same pool and methods."""
-    from coldshot.api.classify import classify_source
+    from coldshot.api.classify import Destinations, classify_source
     from coldshot.sources.source import Choices
 
     with plain_errors():
@@ -69,7 +74,7 @@ def classify(
         classify_source(
             path,
             classes,
-            out,
+            Destinations(out, sort, link),
             model,
             classifier,
             transductive,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -15,14 +15,17 @@ from coldshot.userfiles.label_files import AUDIT, SHOT, Labelled
 from coldshot.userfiles.names import folded
 from coldshot.userfiles.paths import PathIndex
 
-# The purposes of a label, beside SHOT and AUDIT: in the calibration split, in place of a train split's, and an audit's
-# row that the user could not decide.
-CALIBRATION, TRAIN, UNSURE = "calibration", "train", "unsure"
+# The purposes of a label, beside SHOT and AUDIT: in the calibration split, in place of a train split's, an audit's
+# row that the user could not decide, and any other such row.
+CALIBRATION, TRAIN, UNSURE, PUT_ASIDE = "calibration", "train", "unsure", "put aside"
 UNLISTED = -1  # in place of a class, for an image of none of them
 NONE = "none"
 UNSURE_WORDS = (UNSURE, "?")
 # `scored` says that the dataset has its own label for the image, which goes on measuring whatever the user gives.
-GIVEN = pa.schema({"sha256": pa.string(), "class_index": pa.int32(), "purpose": pa.string(), "scored": pa.bool_()})
+# `by` is the person, or where a file names none, the file.
+GIVEN = pa.schema(
+    {"sha256": pa.string(), "class_index": pa.int32(), "purpose": pa.string(), "scored": pa.bool_(), "by": pa.string()}
+)
 
 
 class _Match(NamedTuple):
@@ -31,6 +34,17 @@ class _Match(NamedTuple):
     sha256: str
     label: int | None  # a class or UNLISTED; None if blank or unsure
 
+    @property
+    def by(self) -> str:
+        return self.row.get("by") or self.file.rpartition(" (")[0] or self.file
+
+
+def files_of(fingerprint: Mapping[str, Any]) -> dict[str, list[Labelled]]:
+    """The rows of each label file, under a name for messages."""
+    return {
+        f"{name} ({source})": rows for source, found in fingerprint.items() for name, rows in found["labels"].items()
+    }
+
 
 def given_labels(
     manifest: pa.Table, classes: pa.Table, files: Mapping[str, Sequence[Labelled]], background: Sequence[str]
@@ -38,19 +52,17 @@ def given_labels(
     """A row for each distinct image in a label file or the calibration split."""
     to_label = manifest.filter(manifest["scored"])
     hashes = set(to_label["sha256"].drop_null().to_pylist())
-    matches, first = list(_matches(manifest, hashes, classes, files, background)), dict[str, _Match]()
-    for match in (match for match in matches if match.label is not None):
-        if (earlier := first.setdefault(match.sha256, match)).label != match.label:
-            raise ColdshotError(
-                f"{match.row['path']} has one label in {earlier.file} and another in {match.file}. Correct one of them."
-            )
-    given = {sha256: (match.label, SHOT if sha256 in hashes else TRAIN) for sha256, match in first.items()}
+    matches = list(_matches(manifest, hashes, classes, files, background))
+    standing = _standing(matches)
+    labels = {sha256: match.label for sha256, match in standing.items() if match.label is not None}
+    given = dict.fromkeys(standing.keys() & hashes, (UNLISTED, PUT_ASIDE))
+    given |= {sha256: (label, SHOT if sha256 in hashes else TRAIN) for sha256, label in labels.items()}
 
     draws = {row.get("draw", 0) for rows in files.values() for row in rows}
     for file, audit in groupby((match for match in matches if match.row["purpose"] == AUDIT), lambda match: match.file):
         rows = [AuditRow(row["path"], sha256, row.get("draw", 0), bool(row["label"])) for _, row, sha256, _ in audit]
-        for sha256 in random_part(file, rows, first, draws):  # these never teach, even if another file repeats them
-            given[sha256] = (first[sha256].label, AUDIT) if sha256 in first else (UNLISTED, UNSURE)
+        for sha256 in random_part(file, rows, labels, draws):  # these never teach, even if another file repeats them
+            given[sha256] = (labels[sha256], AUDIT) if sha256 in labels else (UNLISTED, UNSURE)
 
     places = {class_id: index for index, class_id in enumerate(classes["id"].to_pylist())}
     calibrating = manifest.filter(manifest["calibrates"]).to_pydict()
@@ -58,8 +70,28 @@ def given_labels(
         if sha256 not in hashes:
             given[sha256] = places[label], CALIBRATION
     scored = set(to_label["sha256"].filter(to_label["label"].is_valid()).to_pylist())
-    found = [(sha256, *given[sha256], sha256 in scored) for sha256 in sorted(given)]
+    by = {sha256: match.by for sha256, match in standing.items()}
+    found = [(sha256, *given[sha256], sha256 in scored, by.get(sha256)) for sha256 in sorted(given)]
     return pa.Table.from_pylist([dict(zip(GIVEN.names, row, strict=True)) for row in found], GIVEN)
+
+
+def _standing(matches: Sequence[_Match]) -> dict[str, _Match]:
+    """Each image's one answer. Of those from the review page it is the latest, and all others must agree with it."""
+    filled = [match for match in matches if match.row["label"]]
+    timed = sorted((match for match in filled if "time" in match.row), key=lambda match: match.row["time"])
+    standing = {match.sha256: match for match in timed}
+    overruled = [m for m in timed if m.label not in (None, standing[m.sha256].label) and m.by != standing[m.sha256].by]
+    if paths := dict.fromkeys(match.row["path"] for match in overruled):
+        say(f"Two people gave different answers for {some(paths)}. The later one counts.")
+    for match in (match for match in filled if "time" not in match.row):
+        earlier = standing.get(match.sha256)
+        if not earlier or earlier.label is None:
+            standing[match.sha256] = match
+        elif match.label not in (None, earlier.label):
+            raise ColdshotError(
+                f"{match.row['path']} has one label in {earlier.file} and another in {match.file}. Correct one of them."
+            )
+    return standing
 
 
 def _matches(

@@ -1,17 +1,37 @@
 """What calibration promises, and how well that holds on the other labelled images."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coldshot.classifier.calibration import Calibration, best_precision, more_needed
-from coldshot.classifier.decisions import Decisions, log_odds, set_members
+from coldshot.classifier.decisions import NOT_GIVEN, Decisions, log_odds, set_members
+from coldshot.classifier.given import Given
 from coldshot.classifier.scores import Scores
 from coldshot.evaluation.metrics import percent
+from coldshot.evaluation.scored import Scored
 from coldshot.methods.arrays import Indices
 
+if TYPE_CHECKING:
+    from coldshot.config.params import ConfidenceParams
+
 BINS = 10
+
+
+def trust_figures(
+    stored: Scores, rows: Indices, scored: Scored, given: Given, decisions: Decisions, params: ConfidenceParams
+) -> dict[str, Any]:
+    """What the sample promises for the images that are left to decide, and how that holds on the other scored ones."""
+    sample, left = given.sample, stored.take(rows[given.own[rows] == NOT_GIVEN])
+    figures = {"images": len(sample), "promised_coverage": 100 * params.coverage}
+    figures |= {"promised_precision": 100 * params.precision}
+    checked = ~np.isin(rows, sample) & (scored.known | (scored.chosen == NOT_GIVEN))
+    figures |= calibration_figures(stored.take(rows[checked]), scored.labels[checked], decisions)
+    trust: dict[str, Any] = figures | {"accepted": percent(decisions.accepted(left))}
+    if decisions.calibration and decisions.calibration.accept_from == np.inf:
+        trust |= shortfall(stored.take(sample), given.labels[sample], left, decisions.calibration, params.precision)
+    return trust
 
 
 def calibration_figures(scores: Scores, labels: Indices, decisions: Decisions) -> dict[str, Any]:

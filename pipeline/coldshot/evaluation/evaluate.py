@@ -13,7 +13,7 @@ from coldshot.classifier.scores import Scores
 from coldshot.console import say
 from coldshot.dataset.files import Files
 from coldshot.evaluation import confidence
-from coldshot.evaluation.calibration import calibration_figures, shortfall
+from coldshot.evaluation.calibration import trust_figures
 from coldshot.evaluation.differences import differences, gain
 from coldshot.evaluation.failures import near_misses
 from coldshot.evaluation.fewshot import fewshot_figures, fewshot_table
@@ -48,6 +48,7 @@ class Results(NamedTuple):
     all_predictions: pa.Table
     sheets: dict[str, pa.Table]  # by the name of the CSV file
     decisions: dict[str, Decisions]  # by method
+    likeliest: tuple[Indices, NDArray[np.float64]]  # `Scores.likeliest`, for the method behind the predictions
 
 
 def evaluate(
@@ -78,8 +79,8 @@ def evaluate(
         calibration = calibrate(stored.take(sample), given.labels[sample], params.coverage, params.precision)
         answer, decisions[name] = stored.take(rows), Decisions(params.threshold, calibration)
         scores = {"default": log_odds(answer)} | confidence.scores(answer.ranking, votes, flags)
-        doubted = flagged & (answer.posterior is None)
-        table = decisions[name].table(answer, files.images["path"], label_ids, own, classes, background, doubted)
+        doubts = flagged & (answer.posterior is None), given.unsure[rows]
+        table = decisions[name].table(answer, files.images["path"], label_ids, own, classes, background, *doubts)
         more = {"flagged": flagged} | {score: scores[score] for score in ("consistency", "max_logit", "margin")}
         for place, (column, values) in enumerate(more.items(), FLAGGED_AT):
             table = table.add_column(place, column, pa.array(values))
@@ -107,7 +108,7 @@ def evaluate(
     chosen, low = selections.get(method, {}), int(tables[method]["low_confidence"].to_numpy().sum())
     stored = answers.methods[method]
     answer = stored.take(rows)
-    trust = {"trust": _trust(stored, rows, scored, given, decisions[method], params)} if len(sample) else {}
+    trust = {"trust": trust_figures(stored, rows, scored, given, decisions[method], params)} if len(sample) else {}
     metrics = {
         "predictions_by": method,
         "answer": {
@@ -144,19 +145,5 @@ def evaluate(
         "duplicates": files.duplicates,
     }
     every = [table.add_column(0, "method", pa.repeat(name, len(table))) for name, table in tables.items()]
-    return Results(metrics, pa.concat_tables(every), sheets, decisions)
-
-
-def _trust(
-    stored: Scores, rows: Indices, scored: Scored, given: Given, decisions: Decisions, params: ConfidenceParams
-) -> dict[str, Any]:
-    """What the sample promises for the images that are left to decide, and how that holds on the other scored ones."""
-    sample, left = given.sample, stored.take(rows[given.own[rows] == NOT_GIVEN])
-    figures = {"images": len(sample), "promised_coverage": 100 * params.coverage}
-    figures |= {"promised_precision": 100 * params.precision}
-    checked = ~np.isin(rows, sample) & (scored.known | (scored.chosen == NOT_GIVEN))
-    figures |= calibration_figures(stored.take(rows[checked]), scored.labels[checked], decisions)
-    trust: dict[str, Any] = figures | {"accepted": percent(decisions.accepted(left))}
-    if decisions.calibration and decisions.calibration.accept_from == np.inf:
-        trust |= shortfall(stored.take(sample), given.labels[sample], left, decisions.calibration, params.precision)
-    return trust
+    likeliest = answer.likeliest(decisions[method].confidence(answer))
+    return Results(metrics, pa.concat_tables(every), sheets, decisions, likeliest)

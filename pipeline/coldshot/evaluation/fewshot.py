@@ -46,7 +46,7 @@ def fewshot_table(
         for name, figure in (figures | {f"betas_{run['setting']}": run["beta"]}).items():
             found[run["method"], run["shots"]][name].append(figure)
     summaries = [
-        _summary(method, shots, by_seed) | {"mean_shots": round(float(np.minimum(sizes, shots).mean()), 2)}
+        _summary(method, shots, by_seed) | {"mean_shots": float(f"{np.minimum(sizes, shots).mean():.4g}")}
         for (method, shots), by_seed in found.items()
     ]
     return pa.Table.from_pylist(summaries, FEWSHOT)

@@ -42,7 +42,7 @@ class Scored(NamedTuple):
     @property
     def known(self) -> Mask:
         """Scored, be it of a class or of none."""
-        return self.listed | (self.labels == UNLISTED)
+        return np.asarray(self.listed | (self.labels == UNLISTED))
 
     @property
     def unsure(self) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from coldshot.config.views import View
-from coldshot.dataset.label_use import CALIBRATION, TRAIN, UNSURE
+from coldshot.dataset.label_use import CALIBRATION, PUT_ASIDE, TRAIN, UNSURE
 from coldshot.methods.arrays import Floats, Indices, unit
 from coldshot.methods.suspects import judge
 from coldshot.store.images import Images
@@ -33,7 +33,7 @@ def find_suspects(
     An audit's has no part: it may not teach, and to mend only those that a classifier disputes would flatter it.
     """
     ids = classes["id"].combine_chunks()
-    given = given.filter(~np.isin(given["purpose"].to_numpy(), [CALIBRATION, UNSURE]))
+    given = given.filter(~np.isin(given["purpose"].to_numpy(), [CALIBRATION, UNSURE, PUT_ASIDE]))
     places = pc.index_in(manifest["sha256"], given["sha256"].combine_chunks())
     own, is_own = given.take(places), places.is_valid().to_numpy()
     labels = pc.coalesce(own["class_index"], pc.index_in(manifest["label"], ids), -1).to_numpy()

@@ -36,12 +36,12 @@ class Examples(NamedTuple):
 
     @property
     def has_detail(self) -> bool:
-        return self.means.shape[1] > self.plain.shape[1]
+        return bool(self.means.shape[1] > self.plain.shape[1])
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
         """The images for which `kept` (n,) is true."""
         rows: dict[str, Any] = {"spread": kept.repeat(self.view_counts)}
-        return self._make(array[rows.get(name, kept)] for name, array in self._asdict().items())
+        return type(self)(*(array[rows.get(name, kept)] for name, array in self._asdict().items()))
 
     def without_detail(self) -> Self:
         width = self.plain.shape[1]

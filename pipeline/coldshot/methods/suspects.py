@@ -87,7 +87,7 @@ def _held_out_fits(
         shrinkage = (width / size) ** 0.5
         covariance[np.diag_indices(width)] += shrinkage * (covariance.trace() + 1 / size) / width
         weights = np.linalg.solve(covariance, means.T).T
-        yield weights, -(weights * means).sum(axis=1) / 2
+        yield weights, -(weights * means).sum(axis=1, dtype=np.float32) / np.float32(2)
 
 
 def _against(logits: Floats, labels: Indices) -> Floats:

@@ -50,19 +50,19 @@ def _added_by_the_user(methods: Mapping[str, Any]) -> list[str]:
 
 def _next_step(metrics: Mapping[str, Any]) -> str:
     counts, trust = metrics["images"], metrics.get("trust", {})
-    teach = "`coldshot suggest` picks a few images to label, which improves the rest."
+    teach = "`coldshot review` shows the images most worth a look, and learns from your answers."
     if counts["labelled"] > metrics.get("scored", {}).get("audited", 0):
         return "open the report to see the errors. `coldshot results --all` compares the methods."
     if counts["given"] == counts["predicted"]:
-        return "every image has your own label, so nothing is left to check."
+        return "every image has your own label, and `coldshot sort DIR` puts them in folders."
     if "more_labels" in trust:
         more, left = trust["more_labels"], counts["predicted"] - counts["given"]
         # A larger audit is worth its labels only if it spares more than those from being checked.
         if more and more < (left - more) * trust["more_accepted"] / 100:
-            return f"`coldshot suggest --audit -n {more}` adds to the sample."
+            return f"audit {more:,} more in `coldshot review`, or with `coldshot suggest --audit -n {more}`."
         return teach
     if trust:
-        return "check the rows of the predictions where `low_confidence` is true."
+        return "`coldshot sort DIR` puts the images in folders, and `coldshot review` shows any left to check."
     if not counts["given"] and not row_of(metrics["predictions_by"], metrics.get("own_methods", ())).takes_shots:
         return teach
-    return "`coldshot suggest --audit` draws a sample to label, which tells how accurate the rest is."
+    return "an audit in `coldshot review` tells how accurate the rest is. `coldshot sort DIR` makes the folders."

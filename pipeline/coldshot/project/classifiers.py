@@ -16,6 +16,7 @@ from coldshot.methods.arrays import Floats
 from coldshot.methods.recommended.head import Head
 from coldshot.methods.table import row_of
 from coldshot.project import layout
+from coldshot.project.fresh import require_fresh
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
 from coldshot.project.release import is_from_an_older_release
@@ -48,6 +49,12 @@ def classifier_outputs(paths: DatasetPaths) -> list[Path]:
     if is_from_an_older_release(paths.root):
         return [paths.classes, paths.given, paths.prompts, paths.sentences, *paths.classifier.parent.glob("*_vectors")]
     return [paths.classifier, paths.decisions]
+
+
+def require_fresh_for_labelling(paths: DatasetPaths, params: Params) -> None:
+    """For a caller that reads the label files itself, and so needs no run to have read them."""
+    read = (paths.metrics, paths.manifest, paths.image_vectors, paths.thumbnails, *classifier_outputs(paths))
+    require_fresh(paths, params, *read, ignoring=[paths.labels_fingerprint])
 
 
 def stored_classifier(paths: DatasetPaths, params: Params, method: str) -> Saved:

@@ -96,15 +96,15 @@ class Outputs:
 
     def _drawn(self, store: Path) -> DrawnShots | None:
         images = self._training_images(store)
-        return images and DrawnShots(images, read_table(store / SHOTS_FILE), self.classes["id"].to_pylist())
+        return DrawnShots(images, read_table(store / SHOTS_FILE), self.classes["id"].to_pylist()) if images else None
 
     @cached_property
     def given(self) -> Given:
         return Given.of(read_table(self.paths.given), self.images)
 
-    def shots(self, params: FewshotParams) -> Shots:
+    def shots(self, params: FewshotParams, given: Given | None = None) -> Shots:
         """Those in label files are among the images to label, whose vectors are stored, so they need no model."""
-        given, order = self.given, self.images.shuffled
+        given, order = given or self.given, self.images.shuffled
         rows = order[(given.taught & (given.labels != UNLISTED))[order]]
         return Shots(
             params,

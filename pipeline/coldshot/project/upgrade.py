@@ -21,7 +21,7 @@ from coldshot.project.yaml_document import copy_key, dump_document, load_documen
 BACKUPS = "before-upgrade"
 RETIRED = re.compile(r"cache/[^/]+/(rankings|reranked|described|adapted|recommended|beliefs|(shot_)?choices)\.parquet")
 # A project from when projects held scripts gets these, since the defaults would need its images and its model.
-AS_IN_0_2_0 = {"model": {"detail": False}, "fewshot": {"max_train": 0}}
+AS_IN_0_2_0: dict[str, dict[str, Any]] = {"model": {"detail": False}, "fewshot": {"max_train": 0}}
 OLD_THRESHOLD = 0.5  # once the default, at which the flag held few of the errors
 FIRST_SECTIONS = ("datasets", "model", "predict")
 

@@ -15,13 +15,18 @@ class Chart(NamedTuple):
     y_ticks: list[tuple[float, str]]
 
 
+def round_ticks(percents: Sequence[float]) -> range:
+    """A few round numbers, from under the least to over the greatest."""
+    step = next(step for step in (1, 2, 5, 10, 20, 25) if max(percents) - min(percents) <= 5 * step)
+    low = step * math.floor(min(percents) / step)
+    return range(low, max(step * math.ceil(max(percents) / step), low + step) + 1, step)
+
+
 def chart(series: Mapping[str, Sequence[Point]], x_ticks: Mapping[float, str]) -> Chart | None:
     heights = [y for points in series.values() for _, y in points]
     if not heights:
         return None
-    step = next(step for step in (1, 2, 5, 10, 20, 25) if max(heights) - min(heights) <= 5 * step)
-    low = step * math.floor(min(heights) / step)
-    high = max(step * math.ceil(max(heights) / step), low + step)
+    low, *_, high = y_ticks = round_ticks(heights)
     first, width = min(x_ticks), max(x_ticks) - min(x_ticks) or 1
 
     def across(x: float) -> float:
@@ -33,5 +38,5 @@ def chart(series: Mapping[str, Sequence[Point]], x_ticks: Mapping[float, str]) -
     return Chart(
         {name: [(across(x), down(y)) for x, y in points] for name, points in series.items()},
         [(across(x), label) for x, label in x_ticks.items()],
-        [(down(y), str(y)) for y in range(low, high + 1, step)],
+        [(down(y), str(y)) for y in y_ticks],
     )

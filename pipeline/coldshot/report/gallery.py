@@ -1,56 +1,94 @@
-"""Which images the report shows, within its size, and what it says of each."""
+"""The data from which the report draws its gallery: a row for each image, and pictures for as many as fit."""
 
+import base64
+import gzip
+import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, zip_longest
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coldshot.evaluation.findings import Findings
-from coldshot.methods.ranking import PLACES
+from coldshot.methods.arrays import Indices
+from coldshot.methods.table import row_of
+from coldshot.report.html import picture, short
 
-MOST_BYTES = 7_500_000
-MOST_CARDS = 2500
-CARD_BYTES = 600  # of markup and sentences
+MOST_ROWS, MOST_PICTURES, PICTURE_BYTES = 50_000, 2500, 5_000_000  # which keep the page near 10 MB
+SENTENCE, PHRASE = "sentence", "phrase"
+
+# From a kind of text, some rows of the predictions and a class for each, to that class's text that fits best.
+Explain = Callable[[str, Sequence[int], Sequence[int]], Sequence[str | None]]
 
 
-def choose(findings: Findings, hashes: Sequence[str], pictures: Mapping[str, bytes], texts: Sequence[int]) -> list[int]:
-    """Rows of the predictions, taken in turn from each tag and from the classes, so that no filter comes up empty.
+class Chosen(NamedTuple):
+    """Rows of the predictions."""
 
-    `texts` holds the bytes of each row's path and class names.
-    """
-    by_doubt = np.argsort(findings.confidence, kind="stable")
-    if pictures:  # past the limit on thumbnails, only some have one
-        by_doubt = by_doubt[[hashes[row] in pictures for row in by_doubt]]
-    by_class = defaultdict(list)
-    for row in sorted(by_doubt.tolist(), key=hashes.__getitem__):
+    rows: Indices
+    pictures: dict[int, bytes]
+
+
+def choose(findings: Findings, hashes: Sequence[str], pictures: Mapping[str, bytes]) -> Chosen:
+    """They are taken in turn from each tag and from the classes, so that no filter comes up empty."""
+    by_doubt, by_class = np.argsort(findings.confidence, kind="stable"), defaultdict(list)
+    for row in sorted(range(len(hashes)), key=hashes.__getitem__):
         by_class[findings.predictions[row]].append(row)
-    spread = _in_turn(*by_class.values())
-    tagged = [
-        by_doubt[mask[by_doubt]][:: -1 if tag == "suspect" else 1].tolist() for tag, mask in findings.tags.items()
-    ]
-    chosen: dict[int, None] = {}
-    size = 0
-    for row in _in_turn(spread, _in_turn(*tagged)):
-        if row not in chosen:
-            size += CARD_BYTES + texts[row] + len(pictures.get(hashes[row], b"")) * 4 // 3
-            if size > MOST_BYTES or len(chosen) == MOST_CARDS:
-                break
-            chosen[row] = None
-    return list(chosen)
+    tagged = [by_doubt[mask[by_doubt]].tolist() for mask in findings.tags.values()]
+    order = dict.fromkeys(_in_turn(_in_turn(*by_class.values()), _in_turn(*tagged)))
+    rows, shown, room = [*islice(order, MOST_ROWS)], {}, PICTURE_BYTES
+    for row in islice((row for row in rows if pictures.get(hashes[row])), MOST_PICTURES):
+        if (room := room - len(pictures[hashes[row]])) < 0:
+            break
+        shown[row] = pictures[hashes[row]]
+    return Chosen(np.sort(rows), shown)
 
 
-def _in_turn(*lists: Sequence[int] | Iterator[int]) -> Iterator[int]:
+def _in_turn(*lists: Iterable[int]) -> Iterator[int]:
     return (row for row in chain.from_iterable(zip_longest(*lists)) if row is not None)
 
 
-def cards(findings: Findings, rows: Sequence[int], names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    for row, card in zip(rows, findings.chosen.take(np.array(rows, int)).to_pylist(), strict=True):
-        tags = [tag for tag, mask in findings.tags.items() if mask[row]]
-        yield card | {
-            "tags": tags,
-            "five": [names[key] for place in range(PLACES) if (key := card[f"top{place + 1}"])],
-            "before": names.get(findings.before[row], findings.before[row]) if "changed" in tags else None,
-            "moved": (names[findings.base[row]], names[findings.reranked[row]]) if "moved" in tags else None,
+def packed(
+    findings: Findings, chosen: Chosen, metrics: Mapping[str, Any], explain: Explain, differences: Sequence[Any]
+) -> str:
+    """For report.js, as gzipped JSON in base64. A class is its number, and a share is in thousandths."""
+    rows, names = chosen.rows, findings.names
+    places = {row: place for place, row in enumerate(rows.tolist())}
+    answers = findings.every_answer()
+    reasons = {method: _kind_of_reason(method, metrics.get("own_methods", ())) for method in answers}
+    texts, best = dict[str, int](), dict[str, dict[str, int]]()
+    for kind in (SENTENCE, PHRASE):
+        methods = [method for method in answers if reasons[method] == kind]
+        pairs = sorted({(row, int(answers[method][row])) for row in chosen.pictures for method in methods})
+        found = explain(kind, [row for row, _ in pairs], [index for _, index in pairs]) if pairs else []
+        best[kind] = {
+            f"{places[row]} {index}": texts.setdefault(short(text), len(texts))
+            for (row, index), text in zip(pairs, found, strict=True)
+            if text
         }
+    five, shares = findings.likeliest
+    background = findings.chosen["background"].take(rows).to_pylist()
+    data = {
+        "method": metrics["predictions_by"],
+        "names": [*map(short, names.values())],
+        "paths": [*map(short, findings.chosen["path"].take(rows).to_pylist())],
+        "answer": findings.numbers(findings.chosen["prediction"])[rows].tolist(),
+        "truth": findings.truth[rows].tolist(),
+        "five": five[rows].tolist(),
+        "shares": np.where(np.isnan(shares), None, np.nan_to_num(1000 * shares).round().astype(int))[rows].tolist(),  # type: ignore[call-overload]
+        "tags": {tag: np.flatnonzero(mask[rows]).tolist() for tag, mask in findings.tags.items()},
+        "answers": {method: own[rows].tolist() for method, own in answers.items()},
+        "background": {place: short(name) for place, name in enumerate(background) if name},
+        "before": {
+            places[row]: short(names.get(findings.before[row], findings.before[row] or "none"))
+            for row in rows[findings.tags["changed"][rows]].tolist()
+        },
+        "pictures": {places[row]: picture(webp) for row, webp in chosen.pictures.items()},
+    }
+    data |= {"reasons": reasons, "texts": [*texts], "best": best, "differences": differences}
+    return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)).decode()
+
+
+def _kind_of_reason(method: str, own: Sequence[str]) -> str | None:
+    row = row_of(method, own)
+    return PHRASE if row.stage == "rerank" else SENTENCE if row.for_each == "descriptions" else None

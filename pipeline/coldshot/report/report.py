@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,11 @@ from coldshot.evaluation.findings import Findings
 from coldshot.evaluation.wording import out_of, scoring_notes, trust_notes
 from coldshot.methods.table import method_groups, of_stage
 from coldshot.report import gallery
-from coldshot.report.charts import Chart, chart
-from coldshot.report.html import page_bytes, write_page
+from coldshot.report.charts import Chart, chart, round_ticks
+from coldshot.report.html import title_of, write_page
 
 ROWS, CLASS_ROWS, PAIRS = 100, 1000, 15  # how much of each list the page shows
-NAMES_ON_A_CARD = 10
 CURVES = ("default", "max_softmax", "max_logit", "consistency")
-
-# From the rows of some predictions and their classes, to the texts that fit each best.
-Explain = Callable[[Sequence[int], Sequence[int]], Sequence[Mapping[str, Any]]]
 
 
 def write_report(
@@ -30,32 +26,29 @@ def write_report(
     sheets: Mapping[str, pa.Table],
     findings: Findings,
     files: Files,
-    classes: pa.Table,
     pictures: Mapping[str, bytes],
-    explain: Explain,
+    explain: gallery.Explain,
     since: str | None,
 ) -> None:
     """`sheets` holds the tables of results/ by name, and `since` names the commit that the labels are compared with."""
-    names = dict(zip(classes["id"].to_pylist(), classes["name"].to_pylist(), strict=True))
-    places, hashes = {key: index for index, key in enumerate(names)}, files.images["sha256"].to_pylist()
-    name_bytes = sum(sorted(map(page_bytes, names.values()))[-NAMES_ON_A_CARD:])
-    sizes = [page_bytes(path) + name_bytes for path in files.images["path"].to_pylist()]
-    rows = gallery.choose(findings, hashes, pictures, sizes)
-    cards = list(gallery.cards(findings, rows, names))
-    texts = explain(rows, [places[card["top1"]] for card in cards])
+    chosen, names = gallery.choose(findings, files.images["sha256"].to_pylist(), pictures), findings.names
     leaked = files.duplicates["across_splits"].to_numpy() | files.duplicates["labels_differ"].to_numpy()
     lists = {**sheets, "duplicates": files.duplicates.filter(leaked)}
+    ends = [one[end] for one in metrics["methods"].values() for end in ("top1_low", "top1_high") if end in one]
     write_page(
         page,
         "report.html",
-        name=page.parent.name,
+        title=title_of(page.parent.name, [*names.values()]),
         metrics=metrics,
+        methods=findings.methods,
         groups=method_groups(metrics["methods"], metrics.get("own_methods", ())),
+        ticks=ends and round_ticks(ends),
         out_of=out_of(metrics),
         notes=[*scoring_notes(metrics), *trust_notes(metrics)],
         risk=_risk_chart(sheets["risk_coverage"]),
         shots=_shots_chart(sheets["fewshot"], metrics),
         names=names,
+        places={key: index for index, key in enumerate(names)},
         lists={
             name: (len(lists[name]), lists[name][: CLASS_ROWS if name == "per_class" else ROWS].to_pylist())
             for name in ("per_class", "changed", "suspects", "duplicates", "skipped")
@@ -63,10 +56,10 @@ def write_report(
         confused=findings.confused(PAIRS),
         labelled=findings.known.any(),
         since=since,
-        reranker=findings.reranker,
         counts={tag: int(mask.sum()) for tag, mask in findings.tags.items()},
-        cards=[{**c, **t, "picture": pictures.get(hashes[row])} for c, t, row in zip(cards, texts, rows, strict=True)],
-        places=places,
+        shown=set(files.images["path"].take(chosen.rows).to_pylist()),
+        shown_count=len(chosen.rows),
+        gallery=gallery.packed(findings, chosen, metrics, explain, sheets["differences"].to_pylist()),
     )
 
 

@@ -62,7 +62,7 @@ def at_hand(jobs: Iterable[Job], forgiven: type[Exception] | tuple[()] = ()) -> 
 
 def next_chunk[T](items: Iterator[T], most: int, most_bytes: int) -> list[T]:
     """It ends at so many items, or with the job that brings it to so many bytes."""
-    chunk, held = [], 0
+    chunk, held = list[T](), 0
     while len(chunk) < most and held < most_bytes and (item := next(items, None)) is not None:
         chunk.append(item)
         held += getattr(item, "size", 0)

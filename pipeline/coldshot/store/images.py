@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from coldshot.config.views import DETAIL
+from coldshot.config.views import DETAIL, with_detail
 from coldshot.errors import ColdshotError, some
 
 SCORES_AT_ONCE = 2**23
@@ -39,6 +39,12 @@ class Images:
             vectors = self._read(first + start, first + stop)
             vectors = vectors if wanted is None else vectors[wanted[start:stop]]
             yield from (vectors[at : at + step] for at in range(0, len(vectors), step))
+
+    def held(self) -> Images:
+        """The same, read into memory once."""
+        views = with_detail(self.views, bool(self.detail))
+        rows = self._read(0, len(views) * len(self.hashes))
+        return Images(self.hashes, views, lambda start, stop: rows[start:stop])
 
     def rows(self, hashes: Iterable[str | None]) -> NDArray[np.intp]:
         """Each image's place, or -1 for one that is not here, as it did not decode."""

@@ -20,6 +20,7 @@ SPLIT = ("split", "subset")
 SHA256 = ("sha256",)
 PURPOSE = ("purpose",)
 DRAW = ("draw",)
+BY, TIME = ("by",), ("answeredat",)
 PREDICTION = ("prediction",)
 
 # A Parquet row holds the image itself. Its `url` is only where that came from, and its `subset` is seldom a split.

@@ -23,6 +23,8 @@ class Labelled(TypedDict):
     label: str
     purpose: str
     draw: NotRequired[int]  # an audit's rows are numbered as they were drawn
+    by: NotRequired[str]  # the person
+    time: NotRequired[str]  # of an answer in the review page: ISO 8601 in UTC, which sorts as text
 
 
 def read_labels(location: Path) -> dict[str, list[Labelled]]:
@@ -45,16 +47,20 @@ def read_labels(location: Path) -> dict[str, list[Labelled]]:
 
 
 def _rows(table: ImageTable) -> list[Labelled]:
-    roles = (columns.IMAGE, columns.SHA256, columns.PURPOSE, columns.ANY_LABEL, columns.DRAW)
+    roles = (columns.IMAGE, columns.SHA256, columns.PURPOSE, columns.ANY_LABEL, columns.DRAW, columns.BY, columns.TIME)
     headings, found = [table.column(names) for names in roles], []
     for where, cells in table.rows:
-        path, sha256, purpose, label, draw = (cells[heading] if heading else "" for heading in headings)
+        path, sha256, purpose, label, draw, by, time = (cells[heading] if heading else "" for heading in headings)
         if (purpose := tidy(purpose).lower() or SHOT) not in (SHOT, AUDIT):
             raise ColdshotError(f"{where} has the purpose {purpose!r}. It must be {SHOT} or {AUDIT}.")
         path, sha256 = tidy(path).replace("\\", "/"), tidy(sha256).lower()
         found.append(Labelled(path=path, sha256=sha256, label=one_label(where, label), purpose=purpose))
         if purpose == AUDIT and (draw := tidy(draw)):
             found[-1]["draw"] = _whole_number(where, draw)
+        if by := tidy(by):
+            found[-1]["by"] = by
+        if time := tidy(time):
+            found[-1]["time"] = time
     return found
 
 

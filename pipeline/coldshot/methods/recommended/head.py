@@ -19,7 +19,7 @@ class Seen(NamedTuple):
     logits: Floats
 
     def take(self, rows: slice | Indices) -> Self:
-        return self._make(part[rows] for part in self)
+        return type(self)(self.features[rows], self.logits[rows])
 
 
 class Head(NamedTuple):
@@ -45,7 +45,7 @@ class Head(NamedTuple):
     def uses_detail(self) -> bool:
         return self.plain_weights is not None
 
-    def with_prior(self, logits: Floats) -> Self:
+    def with_prior(self, logits: NDArray[np.floating]) -> Self:
         return self._replace(prior=(logits if self.prior is None else self.prior + logits).astype(np.float32))
 
     def with_proportions(self, proportions: Floats | None) -> Self:

@@ -11,9 +11,8 @@ from coldshot.methods.ranking import Ranking, rank
 from coldshot.methods.recommended.head import Head, Seen
 
 CANDIDATES = 20  # classes whose probabilities are kept, for label sets
-PLAIN_WEIGHT = (
-    2  # in a blend, beside 1 for all other views: it must still decide between classes that mirror each other
-)
+# In a blend, beside 1 for all other views: the plain view must still decide between classes that mirror each other.
+PLAIN_WEIGHT = 2
 MOST_LOG_ODDS = 100  # so that a lone class has finite odds
 # An image fits the listed classes as well as its answer's logit is high. Each logit also holds how well any text fits
 # the image, and this share of their mean is taken out for that: less where shots tell a part of the logit.
@@ -30,12 +29,14 @@ class Posterior(NamedTuple):
     stray: NDArray[np.bool_]  # (n,): likely of no listed class
 
 
-def blend(views: Sequence[Seen]) -> Seen:
+def blend_views(views: Sequence[Floats]) -> Floats:
     """The plain view comes first."""
-    if len(views) == 1:
-        return views[0]
-    parts, total = zip(*views, strict=True), PLAIN_WEIGHT + 1
-    return Seen._make(PLAIN_WEIGHT / total * plain + sum(rest) / (total * len(rest)) for plain, *rest in parts)
+    plain, *rest = views
+    return (PLAIN_WEIGHT * plain + sum(rest) / len(rest)) / (PLAIN_WEIGHT + 1) if rest else plain
+
+
+def blend(views: Sequence[Seen]) -> Seen:
+    return Seen(*map(blend_views, zip(*views, strict=True)))
 
 
 def posterior(head: Head, views: Sequence[Seen], lead: Floats, background: Indices) -> tuple[Ranking, Posterior]:
