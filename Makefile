@@ -7,6 +7,8 @@ DEV := .venv/.installed-dev
 # DVC runs each stage with the first `coldshot` on PATH.
 IN_VENV := PATH="$$PWD/$(BIN):$$PATH"
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
+FROM_DEBIAN = test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq \
+	&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(1) >/dev/null
 
 .PHONY: run test lint install browser gpu-check
 
@@ -27,12 +29,13 @@ install: $(DEV)
 gpu-check: $(PACKAGE)
 	$(IN_VENV) python -m benchmarks.gpu_check $(ARGS)
 
-# The report is tested in a real browser: $CHROMIUM, one on PATH, Debian's if this is root, or else Playwright's own.
+# The pages are tested in real browsers. Chromium is $CHROMIUM, one on PATH, Debian's if this is root, or else Playwright's own.
 browser: $(DEV)
 	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v google-chrome >/dev/null \
-	|| { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq \
-	     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; } \
+	|| { $(call FROM_DEBIAN,chromium); } \
 	|| $(IN_VENV) playwright install chromium
+	@command -v firefox >/dev/null || command -v firefox-esr >/dev/null || { $(call FROM_DEBIAN,firefox-esr); } \
+	|| echo "There is no Firefox on PATH, so its test is skipped."
 
 $(PACKAGE): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

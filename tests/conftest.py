@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import tempfile
 from functools import cache
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import warm
+from browsers import ODD
 from llm_server import LlmServer
 from projects import Project
 from samples import half_a_jpeg, write_images
@@ -95,6 +97,25 @@ def vdt_run(first_run, tmp_path_factory):
 @pytest.fixture
 def vdt_project(vdt_run, tmp_path):
     return vdt_run[0].copy_to(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def folder_run(first_run, tmp_path_factory):
+    """A project of 41 unlabelled images, two of them alike, and of four classes. Some names hold markup."""
+    project = first_run[0].copy_to(tmp_path_factory.mktemp("home"))
+    [first, *_] = write_images(project.home / "flat", f"{ODD}.png", *(f"{n % 3}/{n // 3}.png" for n in range(39)))
+    shutil.copyfile(first, project.home / "flat/=copy.png")
+    (project.home / "classes.csv").write_text(f"id,name\ncat,cat\ndog,dog\nsnowy/owl,snowy owl\nodd,{ODD}</script>\n")
+    project.set("datasets.main", {"images": "../flat", "classes": "../classes.csv", "labelled": False})
+    project.set("predict.method", "auto")
+    project.set("hierarchy.enabled", False)
+    project.repro()
+    return project
+
+
+@pytest.fixture
+def folder_project(folder_run, tmp_path):
+    return folder_run.copy_to(tmp_path)
 
 
 @pytest.fixture

@@ -1,50 +1,32 @@
 """The report, in headless Chromium."""
 
 import json
-import os
 import re
 import shutil
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
+from browsers import ODD
 from coldshot.report import gallery
 from coldshot.sources.decode import FORMATS, decode
 from coldshot.sources.thumbnail import thumbnail
 from samples import encoded, picture, write_images
 
-ODD = "<img src=x onerror=document.title=1>&amp;{{7*7}}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    with sync_playwright() as playwright:  # without a program it takes its own, which `make test` installs
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, which must fetch nothing and raise no error."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on(
-        "request",
-        lambda request: (
-            request.url.startswith("data:") or request.is_navigation_request() or faults.append(request.url)
-        ),
-    )
-    yield lambda file: page.goto(file.as_uri()) and page
-    page.close()
-    assert faults == []
+expect.set_options(timeout=15_000)
 
 
 def shown(page):
-    return sorted(page.locator(".card:visible small").all_inner_texts())
+    """The paths on the gallery's cards, all of them."""
+    expect(page.locator("#shown")).to_contain_text("shown")
+    page.evaluate("new Promise(done => setTimeout(done, 20))")  # a link's change of address comes a moment later
+    while page.is_visible("#more"):
+        page.click("#more")
+    return sorted(page.locator(".card small").all_inner_texts())
 
 
 def test_the_report_tells_what_the_tables_do(vdt_project, visit):
@@ -61,10 +43,11 @@ def test_the_report_tells_what_the_tables_do(vdt_project, visit):
     project.repro()
     page, rows, metrics = visit(project.root / "results/main/report.html"), project.table(), project.metrics()
 
-    assert (page.title(), page.inner_text("#method")) == ("main: coldshot report", "few_shot")
-    assert page.inner_text("#answer b") == f"{metrics['methods']['few_shot']['top1']:.1f}%"
+    assert page.title() == f"cat, dog, {ODD}</script>: coldshot report"
+    assert page.inner_text("#by") == "semi_supervised"
+    assert page.inner_text("#answer b") == f"{metrics['answer']['top1']:.1f}%"
     assert all(method in page.inner_text("table") for method in metrics["methods"])
-    assert page.locator("#curves svg").count() == 2
+    assert page.locator("#curves figure > svg").count() == 2
     assert f"{ODD}</script>" in page.inner_text("#per_class")
     assert "test/owl/leak.png" in page.inner_text("#duplicates ~ div")
     assert "test/cat/00.jpg" in page.inner_text("#skipped ~ div")
@@ -73,28 +56,52 @@ def test_the_report_tells_what_the_tables_do(vdt_project, visit):
     assert sorted(row["path"] for row in project.table("changed")) == sorted(changed)
     assert page.inner_text("#changed").endswith(f": {len(changed)}")
 
-    assert len(shown(page)) == 60
-    page.click("#more")
+    expect(page.locator(".card")).to_have_count(60)
     assert shown(page) == sorted(row["path"] for row in rows)
-    page.locator(".card").first.scroll_into_view_if_needed()
     assert page.locator(".card img").first.evaluate("image => image.decode().then(() => image.naturalWidth)") == 40
-    assert page.locator(".card").first.locator("li").count() == 3
-    assert page.locator(".card i", has_text=re.compile("It is|It has fur")).count()
+    assert page.locator(".card").first.locator("li", has_text="%").count() == 3
+    page.locator(".card img").first.click()
+    expect(page.locator("dialog img")).to_be_visible()
+    page.keyboard.press("Escape")
 
-    def filtered(tag, name="every class"):
-        page.select_option("#tag", tag)
-        page.select_option("#class", label=name)
-        if page.is_visible("#more"):
-            page.click("#more")
-        return shown(page)
+    def paths(keep):
+        return sorted(row["path"] for row in rows if keep(row))
 
-    low = [row for row in rows if row["low_confidence"] == "true"]
-    assert filtered("low") == sorted(row["path"] for row in low)
-    assert filtered("", "dog") == sorted(row["path"] for row in rows if "dog" in (row["label"], row["prediction"]))
-    assert filtered("changed") == sorted(changed)
-    moved = len(filtered("fixed")) - len(filtered("broken"))
-    gained = metrics["methods"]["hierarchy"]["top1"] - metrics["methods"]["bare"]["top1"]
-    assert moved == round(gained * len(rows) / 100)
+    page.click("text=are worth a look by eye")
+    assert shown(page) == paths(lambda row: row["low_confidence"] == "true")
+    page.select_option("#show", "changed")
+    assert shown(page) == sorted(changed)
+    page.go_back()
+    expect(page.locator("#show")).to_have_value("low")
+    page.go_back()
+    expect(page.locator("#show")).to_have_value("")
+    page.select_option("#class", label="dog")
+    assert shown(page) == paths(lambda row: "dog" in (row["label"], row["prediction"]))
+    page.click("#duplicates ~ div a")
+    assert shown(page) == ["test/owl/leak.png"]
+    page.fill("#search", "CAT/1")
+    assert shown(page) == paths(lambda row: "cat/1" in row["path"])
+
+    wrong = Counter(frozenset((row["label"], row["prediction"])) for row in rows if row["label"] != row["prediction"])
+    assert page.locator("#confused a").all_inner_texts() == [str(count) for _, count in wrong.most_common()]
+    for link in page.locator("#confused a, #per_class td:is(:nth-child(2), :nth-child(3), :nth-child(4)) a").all():
+        link.click()
+        assert len(shown(page)) == int(link.inner_text())
+    page.click("#per_class th >> text=predicted")
+    sizes = [int(size) for size in page.locator("#per_class td:nth-child(2)").all_inner_texts()]
+    assert sizes == sorted(sizes, reverse=True)
+
+    page.select_option("#method", "vdt")
+    page.select_option("#against", "hierarchy")
+    [found] = [row for row in project.table("differences") if (row["method"], row["against"]) == ("vdt", "hierarchy")]
+    assert f"{float(found['gain']):.1f} points" in page.inner_text("#difference")
+    for link, column in (("fixes", "fixed"), ("breaks", "broken")):
+        page.click(f"#difference >> text={link}")
+        assert len(shown(page)) == int(found[column])
+    page.select_option("#show", "differ")
+    assert page.locator(".card i", has_text=re.compile("It is|It has fur|a kind of")).count()
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("[...document.querySelectorAll('html, .wide')].every(e => e.scrollWidth <= e.clientWidth)")
 
 
 def test_without_labels_or_images_there_is_a_report_and_a_summary(project, visit):
@@ -122,9 +129,9 @@ def test_the_gallery_of_50000_noisy_images_fits_and_every_filter_has_some():
     tags = {"low": random.random(count) < 0.5, "broken": np.arange(count) < 20}
     findings = SimpleNamespace(confidence=random.random(count), predictions=np.arange(count) % 100, tags=tags)
     hashes = [str(number) for number in range(count)]
-    rows = gallery.choose(findings, hashes, dict.fromkeys(hashes, noisy), [1000] * count)
-    assert 5e6 < len(rows) * (len(noisy) * 4 / 3 + 1000) < 8e6
-    assert (tags["broken"][rows].sum(), len(set(findings.predictions[rows]))) == (20, 100)
+    rows, pictures = gallery.choose(findings, hashes, dict.fromkeys(hashes, noisy))
+    assert (len(rows), 4e6 < len(pictures) * len(noisy) <= 5e6) == (count, True)
+    assert (tags["broken"][[*pictures]].sum(), len(set(findings.predictions[[*pictures]]))) == (20, 100)
 
 
 def test_a_thumbnail_keeps_none_of_the_files_metadata():
