@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from coldshot.classifier.in_memory import images_of
 from coldshot.classifier.prompts import text_side
 from coldshot.classifier.recommended import Sight, apply, fit, look
 from coldshot.classifier.scores import Scores
-from coldshot.classifier.shots import ALL, Run
-from coldshot.config.params import load_params
+from coldshot.dataset.shots import draw_shots
 from coldshot.methods.arrays import Floats, Indices
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.zero_shot import Texts
 from coldshot.methods.table import row_of
-from coldshot.project.layout import PARAMS, DatasetPaths
+from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
+from coldshot.text.templates import SETS, fill, read_templates
 
 SEEDS = range(10)
 Figures = Iterator[tuple[str, float | None]]
@@ -54,18 +55,33 @@ class Folder:
 class Draws:
     def __init__(self, project: Path) -> None:
         self.outputs = outputs = Outputs(DatasetPaths("main", project))
-        self._shots, images = outputs.shots(load_params(project / PARAMS).fewshot), outputs.images
+        images = outputs.images
         ids, files = outputs.classes["id"].to_pylist(), outputs.files.images.to_pydict()
         label_of, rows = dict(zip(files["sha256"], map(ids.index, files["label"]), strict=True)), images.shuffled
         labels = np.array([label_of[images.hashes[row]] for row in rows])
         detail = images.detail.every_view(rows) if images.detail else None
         texts = text_side(outputs.prompts, outputs.sentences)
         self.whole, self.count = Folder(texts, images.every_view(rows), detail, labels, images.views), len(ids)
-        self.has_shots = bool(self.shots(1, 0))
+        self.has_shots = bool(outputs.drawn_shots)
         self.seeds = SEEDS if self.count < 100 else SEEDS[:3]
 
     def shots(self, count: int, seed: int) -> Examples | None:
-        return self._shots.examples(Run("", ALL, count, seed))
+        """From the training images whose views are stored."""
+        if not (stored := self.outputs.drawn_shots):
+            return None
+        rows, labels, _ = stored.of_seed(0)
+        places = {stored.hashes[row]: place for place, row in enumerate(rows)}
+        drawn = draw_shots({sha256: str(labels[place]) for sha256, place in places.items()}, (), count, [seed])
+        chosen = [places[sha256] for sha256 in drawn["sha256"].to_pylist()]
+        return stored.examples(rows[chosen], labels[chosen])
+
+    def with_small_templates(self) -> Folder:
+        """Without descriptions or a hint. Every project has these prompts, as its contexts."""
+        prompts, names = self.outputs.prompts, self.outputs.classes["name"].to_pylist()
+        texts = [fill(template, name) for template in read_templates(SETS["small"]) for name in names]
+        vectors = self.outputs.texts(self.outputs.paths.prompt_vectors).of(pa.table({"text": texts}))
+        members = {"templates": np.arange(len(texts)).reshape(-1, len(names))}
+        return self.whole.take(slice(None), Texts.of(vectors, members, [], float(prompts.scale)))
 
     def only(self, classes: Indices) -> Texts:
         """The text side of a project that lists only these classes."""

@@ -15,8 +15,10 @@ import torch
 from benchmarks import made_up, peers, processes
 from coldshot import Encoder
 from coldshot.config import settings
+from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import choose_device
 from coldshot.encoders.fast.probes import PICTURES
+from coldshot.encoders.fast.selfcheck import load_tower
 from coldshot.methods.arrays import unit
 
 WORKS = ("images", "large-images", "texts", "clip-texts", "start", "label")
@@ -42,7 +44,8 @@ def compare(work: str, ours: peers.Embed, inputs: Sequence[Any], others: Ways, s
 
 
 def from_empty_pool(model: str, method: str, pool: Path) -> peers.Embed:
-    embed = getattr(Encoder(model, pool=pool), method)
+    load_tower("images" if method == "embed_images" else "texts", Checkpoint.resolve(model), "fast", settings.device())
+    embed = getattr(Encoder(model, pool=pool), method)  # which now finds the whole self-check done
 
     def run(inputs: Sequence[Any]) -> Any:
         shutil.rmtree(pool, ignore_errors=True)

@@ -11,7 +11,6 @@ from coldshot.methods.arrays import Indices, unit
 from coldshot.methods.baselines.stata import stata
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.zero_shot import Texts
 from coldshot.methods.table import WITH_SHOTS, module_of, of_stage
 from coldshot.methods.task import Task
 
@@ -20,9 +19,7 @@ ROUND, ROUNDS = 0.025, {4: "10%", 8: "20%"}  # the share of a folder that a roun
 
 
 def ingredients(draws: Draws) -> Figures:
-    whole, prompts = draws.whole, draws.outputs.prompts
-    small = {"templates": prompts.members.get("contexts", prompts.members["templates"])}
-    plain = whole.take(slice(None), Texts.of(prompts.vectors, small, [], float(prompts.scale)))
+    whole, prompts, plain = draws.whole, draws.outputs.prompts, draws.with_small_templates()
     for method in ("zero_shot", "transductive"):
         yield f"`{method}` with `small` templates alone", plain.top1(method)
     logits = stata(unit(whole.vectors[:, 0]), whole.texts.mixture.classes, float(prompts.scale))

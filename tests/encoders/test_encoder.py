@@ -291,9 +291,9 @@ def test_mistakes_in_a_call_are_named(tiny_model, tmp_path):
         ("cuda", (7, 5), ["float16"], False),
         ("cuda", (6, 1), [], False),
         ("mps", None, ["float16"], False),
-        ("cpu", {"avx512_vnni": True, "avx512_bf16": True}, ["bfloat16"], True),
-        ("cpu", {"avx_vnni": True, "avx512_bf16": False}, [], True),
-        ("cpu", {"avx2": True}, [], False),
+        ("cpu", {"avx2": True, "avx512_vnni": True, "avx512_bf16": True}, ["bfloat16"], True),
+        ("cpu", {"sse4_2": True}, [], False),
+        ("cpu", {"avx2": True}, [], True),
         ("cpu", {"neon": True}, [], False),
     ],
 )

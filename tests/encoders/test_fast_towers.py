@@ -65,7 +65,7 @@ def test_in_fp32_every_view_and_text_matches(tiny_model, family, kind):
 @pytest.mark.parametrize(("dtype", "int8_layers"), [("float16", 0), ("bfloat16", 0), ("float32", 4), ("bfloat16", 3)])
 def test_short_numbers_stay_near_and_ignore_the_batch(tiny_model, family, kind, dtype, int8_layers):
     if int8_layers and not has_int8(CPU):
-        pytest.skip("int8 needs a CPU with VNNI")
+        pytest.skip("int8 needs a CPU with AVX2")
     tower, expected = own_and_expected(tiny_model(family, width=256), kind, dtype=dtype, int8_layers=int8_layers)
     together = vectors(tower, kind)
     assert selfcheck.holds(together, expected)
@@ -133,10 +133,19 @@ def test_packed_activations_unpack_to_transformers_own(activation, size):
 def test_guided_rounding_beats_plain_rounding_on_new_inputs():
     torch.manual_seed(0)
     weight, (guides, fresh) = torch.randn(64, 256), torch.randn(2, 2000, 16) @ torch.randn(16, 256)
-    gain, levels, scales = round_weights(weight, guides)
+    gain, levels, scales = round_weights(weight, guides, in_pairs=False)
     mixed, inputs = weight / gain, fresh * gain
     for part in (mixed, inputs):
         kernels.mix(part.numpy())
     plain = (mixed / scales[:, None]).round()
     guided_error, plain_error = (((inputs @ q.float().T) * scales - fresh @ weight.T).norm() for q in (levels, plain))
     assert guided_error < 0.6 * plain_error
+
+
+def test_without_vnni_neighbouring_levels_cannot_overflow_16_bits():
+    weight, guides = torch.randn(2, 256, 256, generator=torch.Generator().manual_seed(0))
+    most = [
+        round_weights(weight, guides, in_pairs).levels.int().view(256, -1, 2).sum(2).abs().max()
+        for in_pairs in (True, False)
+    ]
+    assert most[0] <= 132 < 180 < most[1]  # making up for earlier errors may add a few levels

@@ -20,7 +20,7 @@ from coldshot.sources.decode import decode
 from coldshot.threads import in_order
 from samples import encoded, half_a_jpeg, picture, write_images
 
-needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs a CPU with VNNI")
+needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs a CPU with AVX2")
 
 
 @pytest.fixture
@@ -42,6 +42,19 @@ def test_the_check_runs_once_and_again_if_its_file_is_damaged(load):
         file.unlink()
         file.write_bytes(damaged)
         assert load() == first
+
+
+@needs_int8
+def test_weights_are_rounded_only_once_there_is_enough_work_and_then_serve_any(tiny_model, capsys):
+    def said(encoder, count):
+        encoder.embed_texts([f"thing {number}" for number in range(count)])
+        return capsys.readouterr().err
+
+    first, second = (Encoder(tiny_model("clip", width=256), pool=False) for _ in range(2))
+    assert "loaded" in (small := said(first, 200))
+    assert ("int8" in small, "int8" in said(first, 200), "loaded" in said(first, 400)) == (False, True, False)
+    assert "int8" in (later := said(second, 1))
+    assert "finding" not in later
 
 
 @needs_int8

@@ -23,7 +23,7 @@ def firefox(tmp_path):
     browser = Marionette(bin=PROGRAM, headless=True, port=0, gecko_log=str(tmp_path / "gecko.log"), prefs=PREFS)
     browser.start_session()
     yield browser
-    browser.quit()
+    browser.quit(in_app=False)
     browser.cleanup()
 
 

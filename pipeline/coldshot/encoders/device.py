@@ -51,8 +51,12 @@ def float_types(device: torch.device) -> list[str]:
 
 
 def has_int8(device: torch.device) -> bool:
-    """Without VNNI, oneDNN sums pairs of products in 16 bits, which overflow just often enough to spoil vectors."""
-    return _cpu_has(device, "avx512_vnni", "avx_vnni") and bool(torch.backends.mkldnn.is_available())
+    return _cpu_has(device, "avx2") and bool(torch.backends.mkldnn.is_available())
+
+
+def sums_pairs_in_16_bits(device: torch.device) -> bool:
+    """Without VNNI, oneDNN does so with the int8 products of neighbouring columns, and clips what overflows."""
+    return not _cpu_has(device, "avx512_vnni", "avx_vnni")
 
 
 def _cpu_has(device: torch.device, *flags: str) -> bool:

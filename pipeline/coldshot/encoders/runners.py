@@ -1,6 +1,7 @@
 """Where the vectors that the pool lacks are made: in this process, or by Ray."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,8 @@ from coldshot.encoders.ray.order import Order
 from coldshot.encoders.ray.session import before_importing_ray
 from coldshot.sources.jobs import Job, at_hand
 
+# Rounding a tower's weights to int8 takes about as long as it then saves on so many inputs.
+WORTH_ROUNDING: dict[Kind, int] = {"images": 150, "texts": 300}
 # While it loads a model, transformers patches torch for the whole process.
 _LOADING = threading.Lock()
 
@@ -24,23 +27,25 @@ class InProcess:
     def __init__(self, checkpoint: Checkpoint, precision: str, device: str | None) -> None:
         self._checkpoint, self._precision, self._device = checkpoint, precision, device
         self._towers: dict[Kind, Any] = {}
+        self._asked, self._settled = Counter[Kind](), set[Kind]()  # inputs so far; the towers that have tried int8
 
     def texts(self, texts: Mapping[bytes, str]) -> Blocks:
-        return encode_texts(self._tower("texts"), texts)
+        return encode_texts(self._tower("texts", len(texts)), texts)
 
     def images(self, jobs: Iterator[Job], count: int, report: Report) -> Blocks:
-        return encode_images(partial(self._tower, "images"), jobs, count, report)
+        return encode_images(partial(self._tower, "images", count), jobs, count, report)
 
-    def _tower(self, kind: Kind) -> Any:
-        if kind not in self._towers:
-            with _LOADING:
+    def _tower(self, kind: Kind, count: int) -> Any:
+        with _LOADING:
+            self._asked[kind] += count
+            int8 = self._precision == "fast" and self._asked[kind] >= WORTH_ROUNDING[kind]
+            if kind not in self._towers or (int8 and kind not in self._settled and not self._towers[kind].pace.on_card):
                 from coldshot.encoders.fast.selfcheck import load_tower  # torch takes seconds to import
 
                 device = self._device or settings.device()
-                self._towers[kind] = self._towers.get(kind) or load_tower(
-                    kind, self._checkpoint, self._precision, device
-                )
-        return self._towers[kind]
+                self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, device, int8)
+                self._settled |= {kind} if int8 else set()
+            return self._towers[kind]
 
 
 class OnRay:

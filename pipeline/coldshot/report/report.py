@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from coldshot.dataset.files import Files
 from coldshot.evaluation.findings import Findings
+from coldshot.evaluation.suspects import LISTED
 from coldshot.evaluation.wording import out_of, scoring_notes, trust_notes
 from coldshot.methods.table import method_groups, of_stage
 from coldshot.report import gallery
@@ -33,7 +34,8 @@ def write_report(
     """`sheets` holds the tables of results/ by name, and `since` names the commit that the labels are compared with."""
     chosen, names = gallery.choose(findings, files.images["sha256"].to_pylist(), pictures), findings.names
     leaked = files.duplicates["across_splits"].to_numpy() | files.duplicates["labels_differ"].to_numpy()
-    lists = {**sheets, "duplicates": files.duplicates.filter(leaked)}
+    suspects = sheets["suspects"].filter(sheets["suspects"]["wrong"].to_numpy() >= LISTED)
+    lists = {**sheets, "duplicates": files.duplicates.filter(leaked), "suspects": suspects}
     ends = [one[end] for one in metrics["methods"].values() for end in ("top1_low", "top1_high") if end in one]
     write_page(
         page,

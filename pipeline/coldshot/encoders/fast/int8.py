@@ -1,4 +1,4 @@
-"""A transformer layer whose products run in int8, on CPUs with VNNI, through torch's oneDNN operators."""
+"""A transformer layer whose products run in int8, on x86 CPUs, through torch's oneDNN operators."""
 
 from collections.abc import Mapping
 

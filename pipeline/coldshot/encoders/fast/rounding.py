@@ -24,11 +24,13 @@ class Rounded(NamedTuple):
     scales: Tensor
 
 
-def round_weights(weight: Tensor, inputs: Tensor) -> Rounded:
+def round_weights(weight: Tensor, inputs: Tensor, in_pairs: bool) -> Rounded:
+    """With `in_pairs`, two neighbouring levels add up to about a byte, so that their products fit in 16 bits."""
     inputs = torch.nn.functional.normalize(inputs)  # each row gets its own scale, so only its direction counts
     gain = _balance(weight, inputs)
     mixed = _mixed(weight, 1 / gain)
-    scales = mixed.abs().amax(1).clamp(min=1e-30) / 127
+    bounded = torch.cat([mixed, mixed[:, ::2] + mixed[:, 1::2]], 1) if in_pairs else mixed
+    scales = bounded.abs().amax(1).clamp(min=1e-30) / 127
     return Rounded(gain, _round_in_turn(mixed / scales[:, None], _mixed(inputs, gain)), scales)
 
 

@@ -12,7 +12,7 @@ from coldshot.config import settings
 from coldshot.console import say
 from coldshot.encoders.backends.tokens import Tokens
 from coldshot.encoders.checkpoint import Checkpoint
-from coldshot.encoders.device import choose_device, describe, is_out_of_memory
+from coldshot.encoders.device import choose_device, describe, has_int8, is_out_of_memory, sums_pairs_in_16_bits
 from coldshot.encoders.fast.plans import Plan, quicker_plans
 from coldshot.encoders.fast.probes import CHECKS, GUIDES
 from coldshot.encoders.fast.verdicts import Verdict
@@ -25,12 +25,13 @@ MEAN_COSINE, LEAST_COSINE, MOST_STRETCH = 0.9997, 0.9985, 0.009
 CPU = torch.device("cpu")
 
 
-def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None) -> Any:
-    """An `ImageTower` or a `TextTower`."""
+def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None, int8: bool = True) -> Any:
+    """An `ImageTower` or a `TextTower`. Without `int8` no weights are rounded, but those of an earlier run are used."""
     device = choose_device(asked_device)
-    plan = Plan() if precision == "exact" else Verdict(kind, checkpoint, device).read()
+    verdicts = [Verdict(kind, checkpoint, device, tried) for tried in (True, int8 or not has_int8(device))]
+    plan = Plan() if precision == "exact" else verdicts[0].read() or verdicts[1].read()
     try:
-        plan, tower = (plan, None) if plan else _check(kind, checkpoint, device)
+        plan, tower = (plan, None) if plan else _check(kind, checkpoint, device, verdicts[1])
         tower = tower or plan.build(kind, checkpoint, device)
     except Exception as error:
         if not is_out_of_memory(error):
@@ -53,7 +54,7 @@ def holds(vectors: NDArray[np.float32], expected: NDArray[np.float32]) -> bool:
     )
 
 
-def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Plan, Any]:
+def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device, verdict: Verdict) -> tuple[Plan, Any]:
     """The plan and, if that is built already, its tower. fp32 runs on the CPU, so that it takes no room on a card."""
     reference = Plan().build(kind, checkpoint, CPU)
     chosen = Plan(), (reference if device == CPU else None)
@@ -65,7 +66,7 @@ def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Pl
     tokens = getattr(reference, "tokens", None)
     rounded: dict[str, Tensor] = {}
     settled = True
-    for plan in quicker_plans(reference, device):
+    for plan in (plan for plan in quicker_plans(reference, device) if verdict.tries_int8 or not plan.int8_layers):
         tower = None  # the last plan's gives back its memory first
         try:
             if plan.int8_layers:
@@ -79,7 +80,7 @@ def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device) -> tuple[Pl
             say(f"{plan} does not run here: {error!r}")
             settled &= not (is_out_of_memory(error) or isinstance(error, OSError))  # these may pass
     if settled:
-        Verdict(kind, checkpoint, device).write(chosen[0])
+        verdict.write(chosen[0])
     return chosen
 
 
@@ -97,7 +98,8 @@ def _round(plan: Plan, kind: Kind, checkpoint: Checkpoint, tokens: Tokens | None
     rounded = {}
 
     def watch(name: str, weight: Tensor, inputs: Tensor) -> None:
-        rounded.update({f"{name}.{field}": part for field, part in round_weights(weight, inputs)._asdict().items()})
+        parts = round_weights(weight, inputs, sums_pairs_in_16_bits(CPU))
+        rounded.update({f"{name}.{field}": part for field, part in parts._asdict().items()})
 
     tower = replace(plan, dtype="float32", int8_layers=0).build(kind, checkpoint, CPU, tokens, watch)
     with model_threads(Pace(0, streams=1, threads=settings.cores())) as thread:

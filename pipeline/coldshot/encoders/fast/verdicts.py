@@ -20,11 +20,12 @@ from coldshot.hashing import hash_file, hash_json
 
 
 class Verdict:
-    """A model and a machine have one file. It counts only while it is whole, and from the same code and libraries."""
+    """A file for a model and a machine. It counts only while it is whole, and from the same code and libraries."""
 
-    def __init__(self, kind: Kind, checkpoint: Checkpoint, device: torch.device) -> None:
+    def __init__(self, kind: Kind, checkpoint: Checkpoint, device: torch.device, tries_int8: bool) -> None:
+        self.tries_int8 = tries_int8
         cpu = {name: value for name, value in torch.cpu.get_capabilities().items() if not name.startswith("num_")}
-        name = hash_json([kind, checkpoint.identity, describe(device), cpu])
+        name = hash_json([kind, checkpoint.identity, describe(device), cpu, tries_int8])
         self._file = settings.cache_dir() / "plans" / f"{name}.safetensors"
         self._software = [version(library) for library in ("torch", "transformers", "numba", "pillow")]
         self._software += [hash_file(file) for file in sorted(Path(__file__).parents[1].rglob("*.py"))]

@@ -1,12 +1,14 @@
 """`few_shot`: Gaussian classes from the shots, which count for more the more often the text is wrong."""
 
+import math
+
 import numpy as np
 
 from coldshot.methods.arrays import TINY, Floats
 from coldshot.methods.examples import Examples
 from coldshot.methods.recommended.evidence import Evidence
 from coldshot.methods.recommended.gaussians import Gaussians, Moments, between_classes
-from coldshot.methods.recommended.head import Head
+from coldshot.methods.recommended.head import Head, Seen
 from coldshot.methods.recommended.reliability import reliability
 
 TEXT_SHOTS = 3.0  # how many images a class's text is worth, in its mean
@@ -42,7 +44,8 @@ class Labelled:
         self.usual = 1 / float((1 / self.counts[self.taught]).mean())  # the number of shots of a class that has some
 
         judged = _evenly(size, MOST_JUDGED)
-        self.reliability = reliability(evidence.see(shots.plain[judged]).logits, shots.labels[judged])
+        self.judged = Seen(shots.means[judged], evidence.see(shots.plain[judged]).logits), shots.labels[judged]
+        self.reliability = reliability(self.judged[0].logits, self.judged[1])
 
         some = shots.only(_evenly(size, MOST_SCATTERED)) if size > MOST_SCATTERED else shots
         within = some.means - centre
@@ -55,7 +58,7 @@ class Labelled:
     def weight(self, odds: float) -> float:
         """Of the log-likelihoods, where the text is wrong at these odds."""
         found = self.reliability
-        return self.usual**0.5 * (
+        return math.sqrt(self.usual) * (
             WEIGHT * odds * found.typical + CORRECTION_WEIGHT * found.second_odds * (1 - found.typical)
         )
 
@@ -87,6 +90,5 @@ def _borrowed(classes: Floats, counts: Floats, errors: Floats) -> Floats:
     offsets, taught = classes - counts @ classes / counts.sum(), counts > 0
     known = offsets[taught]
     ridge = float((known**2).sum(axis=1).mean()) + TINY
-    gram = known.T @ known + ridge * np.eye(known.shape[1], dtype=np.float32)
-    borrowed: Floats = offsets[~taught] @ np.linalg.solve(gram, known.T) @ errors[taught]
-    return borrowed
+    gram = known @ known.T + ridge * np.eye(len(known), dtype=np.float32)
+    return np.asarray(offsets[~taught] @ known.T @ np.linalg.solve(gram, errors[taught]), np.float32)

@@ -33,6 +33,11 @@ class Moments(NamedTuple):
     scatter: Floats  # (f, f): of differences within the classes
     freedom: float  # how many labelled images that is worth
 
+    def first(self, count: int | None) -> Moments:
+        """Of only the first features."""
+        centre, variances, between, spare, scatter, freedom = self
+        return Moments(centre[:count], variances[:count], between[:count], spare, scatter[:count, :count], freedom)
+
 
 def between_classes(sums: Floats, counts: Floats, variances: Floats) -> tuple[Floats, float]:
     """`Moments.between` and `spare`, from each class's sum (K, f) of `counts` centred features."""
@@ -72,10 +77,7 @@ class Gaussians:
     def __init__(self, classes: Floats, parts: Sequence[Moments], width: int | None = None) -> None:
         """`classes` (K, d) are zero_shot's class vectors. The first of `parts` gives the centre."""
         self._classes, self._parts, self.centre = classes, parts, parts[0].centre[:width]
-        cut = [
-            Moments._make(one[(slice(width),) * np.ndim(one)] if np.ndim(one) else one for one in part)
-            for part in parts
-        ]
+        cut = [part.first(width) for part in parts]
         self._scales = scales = feature_scales(cut, classes.shape[1])
         freedom, shape = sum(part.freedom for part in parts), np.zeros((len(scales),) * 2, np.float32)
         for part in cut:

@@ -13,6 +13,7 @@ NEIGHBOURS = 7  # of an image, which are taken to be of its class
 # They are sought among so many images for each class, so that a large folder's are not mere near copies.
 SEARCHED_PER_CLASS, LEAST_SEARCHED, MOST_SEARCHED, MOST_ASKED = 100, 1024, 8192, 2048
 IMAGES_PER_SHOT = 30.0  # so many images' neighbours tell as much of the covariance as one shot does
+LEAST_IMAGES = 50  # fewer tell less of the classes than their chance likenesses mislead
 HALF_TRUST = 3.0  # with this many other images in a typical image's class, the images count for half
 
 
@@ -26,6 +27,7 @@ class Unlabelled:
         self.seen, (size, classes) = seen, seen.logits.shape
         count = -(-size * classes // BLOCK_SCORES)
         self.blocks = [seen.take(slice(size * n // count, size * (n + 1) // count)) for n in range(count)]
+        self.is_too_few = size < LEAST_IMAGES
         votes = np.bincount(seen.logits.argmax(axis=1))
         others = float(votes @ (votes - 1)) / size
         self.trust = others**2 / (others**2 + HALF_TRUST**2)
