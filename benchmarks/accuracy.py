@@ -11,7 +11,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.projects import DATASETS, DESCRIPTIONS, finished_project
-from benchmarks.recommended import DEMO, print_recommended
+from benchmarks.recommended import DEMO, HELD_OUT, measure, print_recommended
 from coldshot.methods.table import ADAPTERS
 
 # ImageNet's 1,000 classes would take a CPU 20 minutes for each set of 80.
@@ -65,7 +65,8 @@ def main() -> None:
     arguments = parser.parse_args()
     data = arguments.data.resolve()
     if arguments.only != "papers":
-        print_recommended(data, arguments.datasets, arguments.model, arguments.fashion.resolve())
+        sources = {name: data / name for name in arguments.datasets} | {HELD_OUT: arguments.fashion.resolve()}
+        print_recommended(arguments.model, {name: measure(at, name, arguments.model) for name, at in sources.items()})
     for templates in arguments.templates if arguments.only != "recommended" else ():
         runs = {dataset: run(data, dataset, arguments.model, templates) for dataset in arguments.datasets}
         print_table(f"{arguments.model}, {templates}", runs)

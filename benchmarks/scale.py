@@ -11,6 +11,7 @@ import re
 import resource
 import subprocess
 import time
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,8 +34,8 @@ def write_model(folder: Path) -> None:
         part.save_pretrained(folder)
 
 
-def write_dataset(work: Path, images: int, shots: int) -> None:
-    names, random = imagenet_names(), np.random.default_rng(0)
+def write_dataset(work: Path, images: int, shots: int, classes: int = 1000) -> None:
+    names, random = dict(islice(imagenet_names().items(), classes)), np.random.default_rng(0)
     wnids = list(names)
     (work / "classes.txt").write_text("".join(f"{wnid} {name}\n" for wnid, name in names.items()))
     sentences = {wnid: [f"It has feature {number} of {wnid}." for number in range(17)] for wnid in wnids}

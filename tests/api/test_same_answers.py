@@ -69,8 +69,8 @@ def test_every_interface_gives_the_pipelines_answers_by_default(project, tiny_mo
 
 
 def test_past_the_transductive_sample_renaming_changes_no_answer(tiny_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(unlabelled, "MOST_IMAGES", 20)
-    paths = write_images(tmp_path, *(f"{n}.png" for n in range(50)))
+    monkeypatch.setattr(unlabelled, "MOST_SCORES", 3 * 50)
+    paths = write_images(tmp_path, *(f"{n}.png" for n in range(80)))
     classifier = coldshot.Classifier.fit(
         ["cat", "dog", "owl"], model=tiny_model("siglip2"), precision="exact", templates=["a {}"]
     )

@@ -15,7 +15,7 @@ from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
 from coldshot.methods.arrays import Floats, unit
 from coldshot.methods.recommended.suggest import representatives
-from coldshot.methods.recommended.unlabelled import sample_size
+from coldshot.methods.recommended.unlabelled import MOST_SCORES
 from coldshot.methods.table import recommended_method
 from coldshot.project.classifiers import require_fresh_for_labelling, stored_classifier
 from coldshot.project.fingerprints.sources import label_fingerprint, stored_before
@@ -67,7 +67,7 @@ def suggest(paths: DatasetPaths, params: Params, count: int | None, audit: bool,
         guesses, numbered = {}, {"draw": np.arange(start, start + len(chosen))}
     else:
         count = count or min(2 * len(outputs.classes), MOST)
-        candidates = free[: min(CANDIDATES, max(count, sample_size(len(outputs.classes))))]
+        candidates = free[: min(CANDIDATES, max(count, MOST_SCORES // len(outputs.classes)))]
         vectors, detail = _unit_vectors(outputs.images, candidates), outputs.images.detail
         shots = [sha256 for sha256, own in listed.items() if own == SHOT and sha256 in path_of]
         examples = outputs.shots(params.fewshot).for_predictions()

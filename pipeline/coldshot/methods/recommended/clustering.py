@@ -23,6 +23,7 @@ SIZE_CAP = 4.0  # times the mean size, or a class that the text favours would go
 BALANCING_STEPS = 30  # of Sinkhorn's iteration, towards declared proportions
 HALF_FIRM = 5.0  # a class that should have this many images is held half as firmly to that number
 DOUBT = 1.0
+SA, AG, EV = 2.0, 2.0, 1.0
 
 
 class Clusters(NamedTuple):
@@ -59,14 +60,14 @@ class Clustering:
             head = found.head
         return found
 
-    def shots_right(self, clusters: Clusters) -> float:
-        """The share of the shots that the clusters get right, by the unlabelled images alone."""
+    def shots_right(self, clusters: Clusters) -> int:
+        """How many of the shots the clusters get right, by the unlabelled images alone."""
         assert self._shots
         seen, labels = self._shots.judged
         means = self._means(clusters.sums, clusters.sizes)
         weights, bias = self._gaussians.log_likelihoods(means, clusters.weight)
         answers = clusters.head._replace(weights=weights, bias=bias).correct(*seen).argmax(axis=1)
-        return float((answers == labels).mean())
+        return int((answers == labels).sum())
 
     def finished(self, clusters: Clusters) -> Head:
         head, first = clusters.head, self._first
@@ -97,10 +98,16 @@ class Clustering:
         # the less the clusters count, and the more the sizes.
         evenness = _evenness(sizes) if self._proportions is None else 1.0
         weight = np.full_like(
-            sizes, self._weight_of_shots + trust * images.agreement**2 * evenness * WEIGHT * images.odds
+            sizes, self._weight_of_shots + trust * images.agreement**AG * evenness**EV * WEIGHT * images.odds
         )
         weights, bias = self._gaussians.log_likelihoods(means, weight)
-        prior = trust * SIZE_WEIGHT * (1 - evenness) * np.log(np.minimum(sizes, SIZE_CAP * sizes.mean()) + SIZE_FLOOR)
+        prior = (
+            trust
+            * images.agreement**SA
+            * SIZE_WEIGHT
+            * (1 - evenness)
+            * np.log(np.minimum(sizes, SIZE_CAP * sizes.mean()) + SIZE_FLOOR)
+        )
         head = self._first._replace(weights=weights, bias=bias, grouping=1 - trust**2).with_prior(prior - prior.max())
         return Clusters(head.with_proportions(self._proportions), means, weight, sums, sizes)
 

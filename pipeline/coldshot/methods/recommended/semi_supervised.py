@@ -1,12 +1,12 @@
 """`semi_supervised`: `transductive`, held to the labels of the shots."""
 
-from coldshot.methods.recommended import few_shot
+from coldshot.methods.recommended import few_shot, transductive
 from coldshot.methods.recommended.clustering import Clustering
 from coldshot.methods.recommended.evidence import Evidence
 from coldshot.methods.recommended.head import Head
 
-MODE = 0
-MARGIN = 0.0
+ENOUGH_SHOTS = 4  # of every class, with which no other start is needed
+LEAST_LEAD = 2  # in shots that are right, for the start from the shots. One odd shot should not decide
 
 
 def fit(evidence: Evidence) -> Head | None:
@@ -17,10 +17,9 @@ def fit(evidence: Evidence) -> Head | None:
     """
     if not evidence.shots or evidence.unlabelled().is_too_few:
         return few_shot.fit(evidence)
-    clustering = Clustering(evidence, few_shot.Labelled(evidence.shots, evidence))
-    alone = Clustering(evidence, None)
-    found = [clustering.run(start) for start in (alone.run(alone.start).head, clustering.start)]
-    if MODE:
-        return clustering.finished(found[MODE - 1])
-    a, b = map(clustering.shots_right, found)
-    return clustering.finished(found[b > a + MARGIN * (1 - a)])
+    clustering = Clustering(evidence, shots := few_shot.Labelled(evidence.shots, evidence))
+    found = clustering.run(clustering.start)
+    if shots.counts.min() < ENOUGH_SHOTS:
+        other = clustering.run(transductive.fit(evidence)._replace(temperature=1.0))
+        found = found if clustering.shots_right(found) - clustering.shots_right(other) >= LEAST_LEAD else other
+    return clustering.finished(found)

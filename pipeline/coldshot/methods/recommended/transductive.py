@@ -7,7 +7,10 @@ from coldshot.methods.recommended.head import Head
 
 
 def fit(evidence: Evidence) -> Head:
-    if evidence.unlabelled().is_too_few:
+    images, proportions = evidence.unlabelled(), evidence.proportions
+    if images.is_too_few:
         return zero_shot.fit(evidence)
-    clustering = Clustering(evidence, None)
-    return clustering.finished(clustering.run(clustering.start))
+    if (key := b"" if proportions is None else proportions.tobytes()) not in images.heads:
+        clustering = Clustering(evidence, None)
+        images.heads[key] = clustering.finished(clustering.run(clustering.start))
+    return images.heads[key]
