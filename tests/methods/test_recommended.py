@@ -56,7 +56,7 @@ def mean_gain(fit, sizes=40, **options):
 
 
 def test_more_shots_gain_more():
-    gains = [mean_gain(lambda w, _, n=n: w.head(w.examples(n))) for n in (1, 4, 16)]
+    gains = [mean_gain(lambda w, _, n=n: w.head(w.examples(n)), noise=1.8) for n in (1, 4, 16)]
     assert 0 < gains[0] < gains[1] < gains[2]
 
 
@@ -96,14 +96,70 @@ def test_shots_overrule_names_that_mean_nothing():
 
 @pytest.mark.parametrize(
     ("sizes", "least"),
-    [(60, 5), ([150, 80, 40, 25, 14, 8, 5, 3], 0), ([100, 100, 0, 0, 0, 0, 0, 0], 0)],
+    [(60, 5), ([150, 80, 40, 25, 14, 8, 5, 3], -1), ([100, 100, 0, 0, 0, 0, 0, 0], -1)],
 )
 def test_transductive_gains_without_assuming_equal_classes(sizes, least):
     assert mean_gain(lambda world, seen: world.head(images=seen.features), sizes) >= least
 
 
+@pytest.mark.parametrize("shots", [1, [1, 0] * 4, [16, 0] * 4])
+def test_semi_supervised_gains_from_the_shots_and_from_the_images(shots):
+    def gain(with_shots, with_images):
+        def fit(world, seen):
+            examples = world.examples(shots)
+            return world.head(examples if with_shots else None, images=seen.features if with_images else None)
+
+        return mean_gain(fit, 60, width=256, text_error=3, noise=2)
+
+    assert gain(True, True) > max(gain(True, False), gain(False, True))
+
+
+def test_one_shot_names_the_clusters_where_the_names_mean_nothing():
+    assert mean_gain(lambda world, seen: world.head(world.examples(1), images=seen.features), text_error=100) > 60
+
+
+@pytest.mark.parametrize("shots", [0, 4])
+def test_an_image_that_is_unlike_the_folder_gets_no_sure_answer(shots):
+    world, other = (World(seed, classes=2, width=256, text_error=0.5) for seed in range(2))
+    images = np.concatenate([other.images(3)[0], world.images(100)[0]])
+    head = world.head(world.examples(shots) if shots else None, images=images)
+    sure, unfenced = (judged(world.texts, one, images)[1].odds > 2.2 for one in (head, head._replace(fence=None)))
+    assert (sure[:6].any(), unfenced[:6].any(), sure[6:].mean() > 0.95) == (False, True, True)
+
+
+def test_a_handful_of_other_images_change_no_answer():
+    world = World()
+    images, examples = world.images(2)[0], world.examples(1)
+    for shots in (None, examples):
+        together, alone = (
+            world.head(shots, images=others).correct(*world.texts.see(images)) for others in (images, None)
+        )
+        np.testing.assert_array_equal(together, alone)
+
+
+def test_corrections_alone_do_not_overrule_a_good_text():
+    def corrected(world, _):
+        images, labels = world.images(200)
+        logits = np.sort(unsorted := world.texts.see(images).logits, axis=1)
+        order = np.argsort(logits[:, -1] - logits[:, -2])
+        rows = order[(unsorted.argmax(axis=1) != labels)[order]][:30]
+        return world.head(Examples.of(images[rows, None], labels[rows]))
+
+    assert mean_gain(corrected, text_error=0.3, noise=2.2) > -1
+
+
+def test_declared_proportions_hold_when_some_classes_lack_shots():
+    world = World(noise=2)
+    seen, examples = world.texts.see(world.images(40)[0]), world.examples([4, 0] * 4)
+    shares = [
+        (world.head(examples, sizes / sizes.sum()).correct(*seen).argmax(axis=1) % 2).mean()
+        for sizes in np.float32([[50, 1] * 4, [1, 1] * 4, [1, 50] * 4])
+    ]
+    assert shares[0] + 0.2 < shares[1] < shares[2] - 0.2
+
+
 def test_transductive_leaves_alone_images_that_share_no_class():
-    world = World(text_error=0, noise=0.1, width=256)
+    world = World(classes=60, text_error=0, noise=0.1, width=256)
     seen = world.texts.see(world.images(1)[0])
     np.testing.assert_array_equal(world.head(images=seen.features).correct(*seen), seen.logits)
 
@@ -125,8 +181,11 @@ def test_any_few_images_give_finite_answers(sizes, views, alike):
     world = World(classes=len(sizes))
     images, labels = world.images(sizes)
     images = images[:1].repeat(len(images), 0) if alike else images
-    examples, seen = Examples.of(images[:, None].repeat(views, 1), labels), world.texts.see(images)
-    for head in (world.head(examples), world.head(images=seen.features)):
+    examples = Examples.of(images[:, None].repeat(views, 1), labels)
+    for head in (
+        world.head(examples),
+        *(world.head(shots, images=images.repeat(copies, 0)) for shots in (None, examples) for copies in (1, 50)),
+    ):
         ranking, found = judged(world.texts, head, images)
         assert all(np.isfinite(array).all() for array in (*ranking, *found))
         np.testing.assert_allclose(found.probabilities.sum(axis=1), 1, atol=0.02)

@@ -16,7 +16,7 @@ from typing import Any
 import pyarrow as pa
 from PIL import Image
 
-from coldshot.console import progress
+from coldshot.console import progress, say
 from coldshot.encoders.inspecting import ReadImages
 from coldshot.errors import ColdshotError, some
 from coldshot.evaluation.wording import counted
@@ -32,6 +32,7 @@ UNSURE, STRAYS, METADATA = "_unsure", "_strays", "metadata.csv"
 LONGEST_NAME = 200  # bytes, which leaves room for a number and an ending
 # What Windows or a spreadsheet would take for something else, so that the folder can go anywhere.
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.=+@ -]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
+_SPLIT_WORD = re.compile(r"(^|[-._ /\d])(train(ing)?|val(id|idation)?|dev|test(ing)?|eval(uation)?)[-._ /\d]")
 Row = dict[str, Any]
 
 
@@ -70,6 +71,8 @@ def sort_images(folder: Path, predictions: pa.Table, read: ReadImages, link: boo
         write_csv(Path(draft, METADATA), pa.Table.from_pylist([_described(row) for row in rows]))
         for made in [*Path(draft).iterdir()]:
             made.rename(folder / made.name)
+    if named := [row["file_name"] for row in rows if _SPLIT_WORD.search(row["file_name"])]:
+        say(f"Hugging Face would take {some(named, 1)} for a split. Load this with `data_files='{folder}/**'`.")
     places = Counter(row["file_name"].partition("/")[0] for row in rows)
     unsure, strays = places.pop(UNSURE, 0), places.pop(STRAYS, 0)
     return (

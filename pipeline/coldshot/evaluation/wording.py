@@ -43,13 +43,13 @@ def trust_notes(metrics: Metrics) -> Iterator[str]:
         return
     sample, wanted = f"{trust['images']:,}", f"{trust['promised_precision']:g}%"
     if "more_labels" not in trust:
-        share = f"{trust['accepted']:g}%"
+        share = f"{trust['accepted']:.1f}%"
         yield f"By a sample of {sample}, {share} of the other images can be accepted at {wanted} precision."
         return
     yield f"A sample of {sample} does not show {wanted} precision, so no image is accepted."
     if shown := trust["shown_precision"]:
         yield (
-            f"It shows {shown}% for {trust['shown_accepted']:g}% of the other images. "
+            f"It shows {shown}% for {trust['shown_accepted']:.1f}% of the other images. "
             f"`confidence.precision: {shown / 100:g}` accepts those."
         )
     more, left = trust["more_labels"], metrics["images"]["predicted"] - metrics["images"]["given"]

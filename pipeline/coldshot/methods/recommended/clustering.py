@@ -22,8 +22,7 @@ SIZE_FLOOR = 3.0  # images added to each size, so that no class is ruled out
 SIZE_CAP = 4.0  # times the mean size, or a class that the text favours would go on to take every image
 BALANCING_STEPS = 30  # of Sinkhorn's iteration, towards declared proportions
 HALF_FIRM = 5.0  # a class that should have this many images is held half as firmly to that number
-DOUBT = 1.0
-SA, AG, EV = 2.0, 2.0, 1.0
+SHOTS_TEMPERATURE = 0.55  # added with shots. They and the images that follow them confirm each other
 
 
 class Clusters(NamedTuple):
@@ -80,7 +79,8 @@ class Clustering:
             )
             head = head._replace(weights=weights, bias=bias)
         head = self._gaussians.finished(self._balanced(head, self._images.seen), clusters.means, clusters.weight)
-        return head._replace(temperature=DOUBT + TEMPERATURE_PER_WEIGHT * float(clusters.weight[0]))
+        temperature = 1 + TEMPERATURE_PER_WEIGHT * float(clusters.weight[0]) + SHOTS_TEMPERATURE * bool(self._shots)
+        return head._replace(temperature=temperature, fence=self._images.fence)
 
     def _means(self, sums: Floats, counts: Floats) -> Floats:
         means: Floats = (sums + TEXT_IMAGES * self._gaussians.anchors(sums, counts)) / (counts + TEXT_IMAGES)[:, None]
@@ -97,17 +97,11 @@ class Clustering:
         # A class without images would take a part of one with many. So the less even the sizes look,
         # the less the clusters count, and the more the sizes.
         evenness = _evenness(sizes) if self._proportions is None else 1.0
-        weight = np.full_like(
-            sizes, self._weight_of_shots + trust * images.agreement**AG * evenness**EV * WEIGHT * images.odds
-        )
+        of_images = WEIGHT * trust * images.agreement**2 * evenness * images.odds
+        weight = np.full_like(sizes, self._weight_of_shots + of_images)
         weights, bias = self._gaussians.log_likelihoods(means, weight)
-        prior = (
-            trust
-            * images.agreement**SA
-            * SIZE_WEIGHT
-            * (1 - evenness)
-            * np.log(np.minimum(sizes, SIZE_CAP * sizes.mean()) + SIZE_FLOOR)
-        )
+        log_sizes = np.log(np.minimum(sizes, SIZE_CAP * sizes.mean()) + SIZE_FLOOR)
+        prior = SIZE_WEIGHT * trust * (1 - evenness) ** 2 * log_sizes
         head = self._first._replace(weights=weights, bias=bias, grouping=1 - trust**2).with_prior(prior - prior.max())
         return Clusters(head.with_proportions(self._proportions), means, weight, sums, sizes)
 

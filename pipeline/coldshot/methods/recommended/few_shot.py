@@ -15,8 +15,8 @@ TEXT_SHOTS = 3.0  # how many images a class's text is worth, in its mean
 VIEW_WEIGHT = 0.5  # of a view in the covariance, beside an image: views of one image differ in fewer ways
 VIEWS_PER_IMAGE = 3  # so many views count as one image, when judging how far the covariance can be trusted
 WEIGHT = 0.1  # of the log-likelihood beside zero_shot's logit, at even odds and one shot
-CORRECTION_WEIGHT = 0.005
-UNTAUGHT_WEIGHT = 0.3  # of that, for a class without shots, whose mean is only inferred
+CORRECTION_WEIGHT = 0.005  # the same for shots that are corrections, at even odds that the second guess is wrong too
+UNTAUGHT_WEIGHT = 0.3  # of those, for a class without shots, whose mean is only inferred
 TEMPERATURE_PER_WEIGHT = 8.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
 MOST_JUDGED, MOST_SCATTERED = 4096, 32768  # shots that tell the text's errors, and the covariance. All tell the means
 
@@ -28,7 +28,7 @@ def fit(evidence: Evidence) -> Head | None:
     head = Head.neutral(evidence.classes)
     if len(np.unique(evidence.shots.labels)) > 1:
         shots = Labelled(evidence.shots, evidence)
-        gaussians, weight = Gaussians(evidence.classes, [shots.moments]), shots.weight(shots.reliability.sure_odds)
+        gaussians, weight = Gaussians(evidence.classes, [shots.moments]), shots.weight(shots.reliability.cautious_odds)
         head = shots.head(gaussians, weight, finished=True)
     return head.with_proportions(evidence.proportions)
 

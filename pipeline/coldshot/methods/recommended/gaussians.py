@@ -19,7 +19,7 @@ WIDTH = 768
 SHRINKAGE = 0.5  # of the covariance towards a sphere, when its shape rests on WIDTH differences
 DETAIL_WEIGHT, DETAIL_POWER = 2.0, 3.0  # beside the vector, it counts this times its relative signal to this power
 USUAL_SIGNAL, USUAL_FREEDOM = 0.8, 5.0  # that signal where nothing tells it, and how many images this guess is worth
-MOST_SIGNAL = 1.1
+LEAST_SHARE, MOST_SIGNAL = 0.02, 1.1  # of the variance, between the classes; and of the signal. Both are noisy
 NOISE = 1e-9  # detail whose variance is under this share of its square is constant, but for rounding
 
 
@@ -61,7 +61,7 @@ def feature_scales(parts: Sequence[Moments], width: int) -> Floats:
         votes = [(np.log(USUAL_SIGNAL), USUAL_FREEDOM)]
         for part in parts:
             between, total = (np.add.reduceat(scales * one, [0, width]) for one in (part.between, part.variances))
-            vector, detail = np.maximum(between / (total + TINY), 0.02)
+            vector, detail = np.maximum(between / (total + TINY), LEAST_SHARE)
             votes.append((np.log(detail / vector), part.spare))
         signal = min(
             np.exp(np.average([vote for vote, _ in votes], weights=[worth for _, worth in votes])), MOST_SIGNAL

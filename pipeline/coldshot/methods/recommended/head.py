@@ -33,7 +33,7 @@ class Head(NamedTuple):
     grouping: float = 1.0  # how far the text alone decides between the taught classes and the rest
     plain_weights: Floats | None = None  # (K, d) and (K,): for images that come without their detail
     plain_bias: Floats | None = None
-    stray_from: float | None = None  # the `unlisted` score from which an image is a likely stray
+    fence: Floats | None = None  # from `strays.fit_fence`, if it has seen a folder
 
     @classmethod
     def neutral(cls, classes: Floats) -> Self:

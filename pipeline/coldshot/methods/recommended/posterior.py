@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from coldshot.methods.arrays import Floats, Indices, log_sum
 from coldshot.methods.ranking import Ranking, rank
 from coldshot.methods.recommended.head import Head, Seen
+from coldshot.methods.recommended.strays import is_outside
 
 CANDIDATES = 20  # classes whose probabilities are kept, for label sets
 # In a blend, beside 1 for all other views: the plain view must still decide between classes that mirror each other.
 PLAIN_WEIGHT = 2
+OUTSIDER_ODDS = np.float32(1)  # the most for an image that is unlike the rest of its folder
 MOST_LOG_ODDS = 100  # so that a lone class has finite odds
 # An image fits the listed classes as well as its answer's logit is high. Each logit also holds how well any text fits
 # the image, and this share of their mean is taken out for that: less where shots tell a part of the logit.
@@ -58,4 +60,6 @@ def posterior(head: Head, views: Sequence[Seen], lead: Floats, background: Indic
         fit = head.temperature * own - MEAN_SHARE_WITH_SHOTS * text.mean(axis=1)
     else:
         fit = text[answers] - MEAN_SHARE * text.mean(axis=1) + ODDS_SHARE * head.temperature * odds
+    if head.fence is not None:
+        odds = np.where(is_outside(head.fence, views[0]), np.minimum(odds, OUTSIDER_ODDS), odds)
     return ranking, Posterior(odds, candidates, probabilities, np.logaddexp(0, lead) - fit, background, background >= 0)

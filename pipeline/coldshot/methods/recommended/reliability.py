@@ -7,7 +7,7 @@ import numpy as np
 from coldshot.methods.arrays import TINY, Floats, Indices, log_sum, softmax
 
 PRIOR_WRONG, PRIOR_RIGHT = 0.2, 1.0  # made-up answers that start the count of zero_shot's errors
-TIE = 3.0
+UNTAUGHT_RIGHT = 3.0  # made-up right answers for each class without shots, whose absence speaks for the text
 MOST_ODDS = 5.0  # of zero_shot being wrong; past this the text hardly counts already
 SHARPNESSES = (0.0, 0.25, 0.5, 1.0, 2.0)  # by which its logits may give the true chances: at 0 it knows nothing
 # The shares of the shots that may be corrections, and the chance of each before they are seen.
@@ -19,7 +19,7 @@ class Reliability(NamedTuple):
     expected_odds: float  # by its own confidence on the same shots
     typical: float  # the share of the shots that those are
     second_odds: float  # of its next guess being wrong too
-    sure_odds: float
+    cautious_odds: float  # `odds`, for a method that has no unlabelled images to check them by
 
 
 def odds_of(right: float, count: float) -> float:
@@ -46,7 +46,7 @@ def reliability(logits: Floats, labels: Indices) -> Reliability:
 
     probabilities, count = softmax(logits), float(typical.sum())
     right, sure = float(typical @ probabilities[rows, labels]), float(typical @ (probabilities**2).sum(axis=1))
-    unseen = TIE * (logits.shape[1] - len(np.unique(labels)))
-    sure_odds = odds_of(right + unseen, count + unseen)
+    unseen = UNTAUGHT_RIGHT * (logits.shape[1] - len(np.unique(labels)))
+    cautious_odds = odds_of(right + unseen, count + unseen)
     second = odds_of(float((1 - typical) @ corrected), len(labels) - count)
-    return Reliability(odds_of(right, count), odds_of(sure, count), count / len(labels), second, sure_odds)
+    return Reliability(odds_of(right, count), odds_of(sure, count), count / len(labels), second, cautious_odds)

@@ -15,7 +15,7 @@ def fit(evidence: Evidence) -> Head | None:
     EM ends near where it starts. From the shots, the classes that have some may take the images of those that have
     none. From `transductive`, clusters may keep a wrong name. So it runs from both, and the shots choose.
     """
-    if not evidence.shots or evidence.unlabelled().is_too_few:
+    if not evidence.shots or len(evidence.classes) == 1 or evidence.unlabelled().is_too_few:
         return few_shot.fit(evidence)
     clustering = Clustering(evidence, shots := few_shot.Labelled(evidence.shots, evidence))
     found = clustering.run(clustering.start)

@@ -6,6 +6,7 @@ from coldshot.methods.arrays import TINY, Floats, Indices, softmax
 from coldshot.methods.recommended.gaussians import Moments, between_classes, feature_scales
 from coldshot.methods.recommended.head import Head, Seen
 from coldshot.methods.recommended.reliability import odds_of
+from coldshot.methods.recommended.strays import fit_fence
 
 # The images to fit on. The head then serves any number, so time and memory stay linear.
 SAMPLED_PER_CLASS, MOST_SCORES = 100, 2**26
@@ -36,6 +37,7 @@ class Unlabelled:
         self.trust = others**2 / (others**2 + HALF_TRUST**2)
 
         some = seen.take(slice(int(np.clip(SEARCHED_PER_CLASS * classes, LEAST_SEARCHED, MOST_SEARCHED))))
+        self.fence = fit_fence(some, width)
         centre, shares = some.features.mean(axis=0), softmax(some.logits)
         self.odds = odds_of(float((shares**2).sum()), len(shares))  # of zero_shot being wrong, by its own confidence
         centred = some.features - centre

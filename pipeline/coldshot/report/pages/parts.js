@@ -3,7 +3,7 @@
 
 const $ = id => document.getElementById(id);
 const count = number => number.toLocaleString("en");
-const percent = share => share > 0.995 ? ">99%" : share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+const percent = share => share >= 0.995 ? ">99%" : share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 
 // Children that are false, null or empty are left out.
 function element(tag, properties = {}, ...children) {

@@ -95,11 +95,10 @@ function showStatus() {
   $("saved").textContent = waiting ? "saving…" : state?.learning ? "learning…" : past.length ? "saved" : "";
   $("undo").disabled = !past.length;
   if (!state) return;
-  const left = state.left.reduce((sum, count) => sum + count), by = state.measured ? "the audit" : "the classifier's own guess";
+  const left = state.left.reduce((sum, count) => sum + count);
   const [counts, advice] = view.mode === "audit"
     ? [`${count(audited())} of ${count(Math.min(view.size, state.audited + left))} audited.`, "These are drawn at random, and no guess is shown."]
-    : [`${count(state.images - left)} of ${count(state.images)} answered.`,
-       `${left ? `About ${count(state.errors)} of the rest ${state.errors === 1 ? "is" : "are"} wrong, by ${by}. ` : ""}${state.advice}`];
+    : [`${count(state.images - left)} of ${count(state.images)} answered.`, state.advice];
   $("counts").textContent = counts;
   $("advice").textContent = advice;
   $("advice").classList.toggle("done", state.done && view.mode !== "audit");
@@ -206,7 +205,7 @@ function stepClass(step) {
 
 function showEnd() {
   const paragraphs = texts => texts.map(text => element("p", {}, ...withCode(text)));
-  const finish = "To finish, end the review with Ctrl-C. Then `coldshot run` writes the predictions, and `coldshot sort DIR` the folders.";
+  const finish = "To finish, press Ctrl-C in the terminal. Then `coldshot run` writes the predictions, and `coldshot sort DIR` the folders.";
   const isLeft = state.left.some(Boolean), audit = state.audit;
   let parts = paragraphs([view.mode === "answered" ? "Nothing is answered yet." : finish]);
   if (outbox.waiting.length || (view.mode === "audit" ? state.learning : view.mode !== "answered" && isLeft)) {
@@ -215,7 +214,7 @@ function showEnd() {
     const [top1, low, high] = [audit.top1, audit.top1_low, audit.top1_high].map(figure => figure.toFixed(1));
     parts = [
       element("h2", {}, `${top1}% are right`),
-      ...paragraphs([`Of ${count(audit.images)} random images. The 95% interval is ${low} to ${high}.`, ...audit.notes, finish]),
+      ...paragraphs([`Of ${count(audit.images)} random images among those that you had not answered. The 95% interval is ${low} to ${high}.`, ...audit.notes, finish]),
     ];
   }
   if (view.mode === "audit" && isLeft && !state.learning && !outbox.waiting.length) {
