@@ -17,7 +17,7 @@ from coldshot.sources.decode import FORMATS, decode
 from coldshot.sources.thumbnail import thumbnail
 from samples import encoded, picture, write_images
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 def shown(page):

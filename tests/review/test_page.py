@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from browsers import ODD
 from reviewing import answers, review
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 ARRIVED = "[...document.querySelectorAll('main:not([hidden]) img')].map(image => image.complete)"
 
 

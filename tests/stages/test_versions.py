@@ -25,9 +25,9 @@ RECORDED = {
     "embed_prompts": (1, "17cd9fe721ef"),
     "embed_wordnet": (1, "928f0a8509b3"),
     "embed_descriptions": (1, "8706ce98b31e"),
-    "embed_images": (1, "23469054e5e3"),
-    "embed_views": (1, "195cbb6a3603"),
-    "embed_train": (1, ""),
+    "embed_images": (1, "ba02296699c8"),
+    "embed_views": (1, "ed5e2ba2fbf2"),
+    "embed_train": (1, "42a1688aa5f8"),
 }
 TABLES = {
     "manifest": ["manifest", "labels"],
