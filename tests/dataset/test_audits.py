@@ -41,7 +41,7 @@ def purposes(folder, *files, classes=CLASSES):
 
 @pytest.mark.parametrize("numbered", [True, False])
 def test_an_audit_counts_down_to_its_first_gap_and_an_unsure_row_is_none(tmp_path, capsys, numbered):
-    assert purposes(tmp_path, audit(["cat", "Unsure", "?", "none", "", "dog", "?"], numbered)) == "auua-s"
+    assert purposes(tmp_path, audit(["cat", "Unsure", "?", "none", "", "dog", "?"], numbered)) == "auua-sp"
     assert f"has no label for {HASHES[4]}" in capsys.readouterr().err
 
 
@@ -81,7 +81,7 @@ def test_another_file_may_settle_a_row_which_then_still_teaches_nothing(tmp_path
 
 def test_unsure_is_a_class_where_one_has_that_name_and_else_no_shot(tmp_path):
     rows = [{"path": HASHES[0], "label": "unsure"}]
-    assert purposes(tmp_path, rows) == ""
+    assert purposes(tmp_path, rows) == "p"  # put aside
     assert purposes(tmp_path, rows, classes=pa.table({"id": ["unsure"], "name": ["unsure"]})) == "s"
 
 

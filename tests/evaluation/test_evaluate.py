@@ -67,7 +67,7 @@ def test_evaluation_scores_each_file_and_reports_what_needs_a_look():
         votes=np.array([[0, 0], [1, 1], [0, 1]]),
         flags={"any": np.array([False, False, True])},
         choices=SCORES.empty_table(),
-        given=Given(np.full(3, NOT_GIVEN), np.zeros(3, bool), np.zeros(3, bool), {}),
+        given=Given(np.full(3, NOT_GIVEN), *np.zeros((3, 3), bool), {}),
         own_methods=[],
         taught={},
         shot_sizes=np.zeros(2, int),

@@ -80,12 +80,12 @@ def column(results, method, name):
 
 def figures(results):
     """All that is said of the accuracy of the methods that learn nothing."""
-    metrics, findings = results.metrics, Findings(results.all_predictions, "zero_shot", {}, FILES < 0)
+    metrics, findings = results.metrics, Findings(results, CLASSES, {}, FILES < 0)
     return (
         [metrics["methods"].get(method) for method in LEARN_NOTHING],
         (metrics["answer"]["top1"], metrics["images"]["labelled"], metrics["confidence"], metrics["flagged"]),
         [metrics.get("trust", {}).get(key) for key in ("images", "precision", "coverage", "ece")],
-        findings.per_class(CLASSES).select(["class", "labelled", "recall", "precision"]).sort_by("class"),
+        findings.per_class().select(["class", "labelled", "recall", "precision"]).sort_by("class"),
         findings.known.any() and findings.confused(20),
     )
 

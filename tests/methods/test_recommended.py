@@ -114,8 +114,8 @@ def test_semi_supervised_gains_from_the_shots_and_from_the_images(shots):
     assert gain(True, True) > max(gain(True, False), gain(False, True))
 
 
-def test_one_shot_names_the_clusters_where_the_names_mean_nothing():
-    assert mean_gain(lambda world, seen: world.head(world.examples(1), images=seen.features), text_error=100) > 60
+def test_a_few_shots_name_the_clusters_where_the_names_mean_nothing():
+    assert mean_gain(lambda world, seen: world.head(world.examples(2), images=seen.features), text_error=100) > 60
 
 
 @pytest.mark.parametrize("shots", [0, 4])

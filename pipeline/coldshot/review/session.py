@@ -126,11 +126,15 @@ class Session:
 
     def _answered(self) -> dict[str, Answer]:
         read = {
-            sha256: Answer(row["path"], row["label"], "", row["purpose"], sha256)
+            sha256: Answer(row["path"], self._as_offered(row["label"]), "", row["purpose"], sha256)
             for sha256, row in self._known.answered.items()
             if sha256 not in self._unread
         }
         return read | {sha256: answer for sha256, answer in self._unread.items() if answer.label}
+
+    def _as_offered(self, label: str) -> str:
+        """A file has an apostrophe before an id that a spreadsheet would run."""
+        return label.removeprefix("'") if label[:1] == "'" and label not in self.classes["id"] else label
 
     @cached_property
     def _draw(self) -> Indices:
@@ -153,7 +157,7 @@ class Session:
                 taken = dict(self._unread)
             try:
                 known = self._learn()
-            except (ColdshotError, OSError, MemoryError) as error:
+            except Exception as error:  # whatever it is, the page must say so, and go on saving
                 self._problem = f"Your answers are saved, but the classifier cannot learn from them: {error}"
                 say(self._problem)
                 continue
