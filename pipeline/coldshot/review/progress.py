@@ -31,13 +31,13 @@ def advice(fit: Fit, is_open: NDArray[np.bool_], images: int, corrected: Sequenc
     elif is_quiet:
         text = f"{seen}You can stop. An audit would tell how accurate the rest is."
     else:
-        text = f"{seen}Go on until few need correcting."
+        text = f"{seen}Go on until few in {RECENT} need correcting."
     is_done = not doubted or (is_quiet and not is_proven)
     return {"advice": _errors_left(fit, errors, int(is_open.sum())) + text, "done": is_done}
 
 
 def _errors_left(fit: Fit, errors: float, left: int) -> str:
-    likely = f"About {errors:,.0f} of the rest may be wrong"
+    likely = f"About {errors:,.0f} of the rest may be wrong" if errors >= 1 else "Hardly any of the rest are wrong"
     if fit.audit:  # a small one can miss a few errors in a hundred
         most = max(errors, left * (1 - fit.audit["top1_low"] / 100))
         return f"{likely}, and by the audit at most {most:,.0f}. " * bool(left)

@@ -46,17 +46,18 @@ function explained(method, row) {
 function card(row) {
   const has = tag => data.tags[tag]?.has(row), src = data.pictures[row], shares = data.shares[row];
   const isCompared = ["differ", "fixed", "broken"].includes(filter.show), truth = data.truth[row];
+  const truly = className => truth !== UNKNOWN && line("true class", nameOf(truth), className);
   const sure = has("given") ? "your label" : percent(shares[0] / 1000);
   const guess = (index, place) => element(
     "li", {}, nameOf(index), shares[place] !== null && element("span", { className: "soft" }, percent(shares[place] / 1000)));
   return element(
     "div", { className: "card" },
     src && element("button", { title: "Enlarge", onclick: () => zoomTo($("zoomed"), src) }, element("img", { src, alt: "Enlarge" })),
-    element("b", {}, nameOf(data.answer[row])), " ", element("span", { className: has("low") ? "bad" : "soft" }, sure),
-    truth !== UNKNOWN && line("true class", nameOf(truth), has("wrong") ? "bad" : ""),
-    line("may be", data.background[row], "bad"),
-    line("at the last commit", data.before[row]),
-    ...isCompared ? [...explained(filter.method, row), ...explained(filter.against, row)] : [
+    ...isCompared ? [truly(""), ...explained(filter.method, row), ...explained(filter.against, row)] : [
+      element("b", {}, nameOf(data.answer[row])), " ", element("span", { className: has("low") ? "bad" : "soft" }, sure),
+      truly(has("wrong") ? "bad" : ""),
+      line("may be", data.background[row], "bad"),
+      line("at the last commit", data.before[row]),
       has("given") && element("p", { className: "soft" }, "The classifier's guesses:"),
       element("ol", {}, ...data.five[row].map(guess)),
       data.reasons[data.method] && explained(data.method, row)[1],
