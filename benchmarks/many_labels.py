@@ -1,6 +1,6 @@
 """`auto` with a whole train split, beside a logistic regression that is tuned on the same vectors.
 
-Make the dataset with `python demo/make_demo.py --train-images 200 --test-images 100 --out FILE`.
+Make the dataset with `python demo/make_demo.py --train-images 200 --test-images 50 --out FILE`.
 """
 
 import argparse
@@ -23,7 +23,6 @@ def measure_many_labels(project: Path) -> dict[str, float]:
     outputs = Outputs(paths := DatasetPaths("main", project))
     methods = read_json(paths.metrics)["methods"]
     figures = {f"`{name}`, every label": methods[name]["top1"] for name in ("semi_supervised", "few_shot")}
-    figures["`semi_supervised`, the shots alone"] = methods["semi_supervised"]["top1_mean"]
     if not find_spec("sklearn"):
         return figures
 

@@ -7,7 +7,7 @@ import numpy as np
 from coldshot.methods.arrays import Floats, Indices
 from coldshot.methods.suspects import standardised
 
-INVERSE_PENALTIES = [1, 3, 10, 30, 100, 300, 1000]  # for features of a total variance of 1 or 2
+PENALTIES = [1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]  # for features of a total variance of 1 or 2
 
 
 def joined(*parts: Floats) -> Floats:
@@ -20,5 +20,5 @@ def tuned_regression(features: Floats, labels: Indices, scoring: str) -> Any:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV
 
-    search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": INVERSE_PENALTIES}, scoring=scoring)
+    search = GridSearchCV(LogisticRegression(max_iter=1000), {"alpha": PENALTIES}, scoring=scoring)
     return search.fit(features, labels).best_estimator_

@@ -15,12 +15,10 @@ import pyarrow as pa
 
 from benchmarks.regression import joined, tuned_regression
 from coldshot.classifier.prompts import text_side
-from coldshot.config.views import View
 from coldshot.evaluation.suspects import LIKELY, find_suspects, stored_vectors
 from coldshot.methods.arrays import Floats, Indices, unit
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
-from coldshot.store.images import Images
 from coldshot.store.outputs.tables import read_table
 
 CHANGED, SEEDS, FOLDS = 0.1, range(10), 5
@@ -42,10 +40,10 @@ def _trials(outputs: Outputs) -> Iterator[tuple[str, float]]:
     manifest, hashes = pa.Table.from_pylist(list(files.values()), manifest.schema), np.array(list(files))
     truth, in_train = np.array([ids.index(row["label"]) for row in files.values()]), ~manifest["scored"].to_numpy()
 
-    def ours(labels: Indices, images: list[Images]) -> tuple[Indices, int]:
+    def ours(labels: Indices) -> tuple[Indices, int]:
         column = pa.array(np.array(ids)[labels])
         relabelled = manifest.set_column(manifest.column_names.index("label"), "label", column)
-        table = find_suspects(relabelled, outputs.classes, given, images, texts)
+        table = find_suspects(relabelled, outputs.classes, given, stores, texts)
         places = {sha256: place for place, sha256 in enumerate(files)}
         likely = int((table["wrong"].to_numpy() >= LIKELY).sum())
         return np.array([places[sha256] for sha256 in table["sha256"].to_pylist()], np.intp), likely
@@ -54,15 +52,10 @@ def _trials(outputs: Outputs) -> Iterator[tuple[str, float]]:
         return stored_vectors([store.detail or store if detail else store for store in stores], hashes)
 
     plain = unit(vectors(detail=False))
-    without_detail = [Images(list(files), [View.RAW], lambda start, stop: plain[start:stop])]
-    rankers: dict[str, Callable[[Indices], tuple[Indices, int]]] = {
-        "coldshot": lambda labels: ours(labels, stores),
-        "coldshot, without detail": lambda labels: ours(labels, without_detail),
-    }
+    rankers: dict[str, Callable[[Indices], tuple[Indices, int]]] = {"coldshot": ours}
     if find_spec("cleanlab") and np.bincount(truth).min() >= 2 * FOLDS:  # it needs each class in each fold
         both = joined(plain, vectors(detail=True))
         rankers["Cleanlab"] = _cleanlab(both, truth)
-        rankers["Cleanlab, without detail"] = _cleanlab(joined(plain), truth)
     for name, ranker in rankers.items():
         yield f"{name}: called wrong with none changed", ranker(truth)[1]
         for seed in SEEDS:
