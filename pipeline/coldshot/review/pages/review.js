@@ -15,7 +15,7 @@ let next = [];      // those that come before the queue: taken back, unticked or
 let tiles = null;   // the grid's cards, which of them are unticked, and the cursor
 let options = [], chosen = 0;
 const pictures = new Map();
-const past = JSON.parse(sessionStorage.getItem(about.key) ?? "[]");
+const past = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");  // only this run's answers can be taken back
 const outbox = new Outbox(about.key, () => ({ mode: view.mode, class: view.class }), received, showStatus);
 
 function received(asked, reply) {
@@ -233,7 +233,7 @@ function record(answered, label, screen) {
 }
 
 function keepPast() {
-  sessionStorage.setItem(about.key, JSON.stringify(past.slice(-KEPT_UNDOS)));
+  sessionStorage.setItem(location.pathname, JSON.stringify(past.slice(-KEPT_UNDOS)));
 }
 
 // No answer is taken for a picture that has not arrived, nor while the last one cannot be saved.
