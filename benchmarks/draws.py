@@ -19,6 +19,7 @@ from coldshot.methods.recommended.zero_shot import Texts
 from coldshot.methods.table import row_of
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
+from coldshot.store.outputs.tables import read_table
 from coldshot.text.templates import SETS, fill, read_templates
 
 SEEDS = range(10)
@@ -77,7 +78,8 @@ class Draws:
 
     def with_small_templates(self) -> Folder:
         """Without descriptions or a hint. Every project has these prompts, as its contexts."""
-        prompts, names = self.outputs.prompts, self.outputs.classes["name"].to_pylist()
+        prompts, table = self.outputs.prompts, read_table(self.outputs.paths.prompts)
+        names = table["text"].filter(table["method"].to_numpy() == "bare").to_pylist()
         texts = [fill(template, name) for template in read_templates(SETS["small"]) for name in names]
         vectors = self.outputs.texts(self.outputs.paths.prompt_vectors).of(pa.table({"text": texts}))
         members = {"templates": np.arange(len(texts)).reshape(-1, len(names))}

@@ -12,7 +12,7 @@ from coldshot.methods.recommended.gaussians import Gaussians
 from coldshot.methods.recommended.head import Head, Seen
 from coldshot.methods.recommended.reliability import MOST_ODDS
 
-ROUNDS = 16  # of expectation and maximisation
+ROUNDS, SETTLED = 16, 1e-4  # EM ends after so many rounds, or once under this share of an image moves in one
 TEXT_IMAGES, SHOT_IMAGES = 6.0, 3.0  # how many images a class's text is worth in its mean, and how many a shot is
 WEIGHT = 0.3  # of the log-likelihood beside zero_shot's logit, where that is wrong at even odds
 SOFTENING = 1.75  # the temperature at which an image is shared among the classes, so that it can still change sides
@@ -51,12 +51,15 @@ class Clustering:
         """From the answers of any head."""
         images, centre = self._images, self._gaussians.centre
         sums, sizes = dict[int, Floats](), dict[int, Floats]()  # of each block of images
+        shares = np.zeros(1, np.float32)
         for number, block in islice(cycle(enumerate(images.blocks)), ROUNDS):
-            shares = softmax(self._balanced(head, block).correct(*block) / SOFTENING)
+            before, shares = shares, softmax(self._balanced(head, block).correct(*block) / SOFTENING)
             sizes[number] = shares.sum(axis=0)
             sums[number] = shares.T @ block.features - sizes[number][:, None] * centre
             found = self._clusters(np.sum([*sums.values()], axis=0), np.sum([*sizes.values()], axis=0))
             head = found.head
+            if len(images.blocks) == 1 and abs(shares - before).sum() < SETTLED * len(shares):
+                break
         return found
 
     def shots_right(self, clusters: Clusters) -> int:
