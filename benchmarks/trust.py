@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.draws import Draws, Figures, relabelled
+from benchmarks.trials import SHOTS
 from coldshot.classifier.decisions import Decisions, calibrate, log_odds
 from coldshot.evaluation.calibration import calibration_error, calibration_figures
 from coldshot.evaluation.selective import Selection
@@ -15,16 +16,16 @@ PAIRS = 10
 
 
 def flag(draws: Draws) -> Figures:
-    """`low_confidence` without an audit, with 4 shots. Two classes are each of the pairs that are most confused."""
+    """`low_confidence` without an audit, with 1 to 16 shots. Two classes are each of the most confused pairs."""
     whole, counts = draws.whole, defaultdict[str, Any](lambda: np.zeros(3))
     answers = whole.scores("zero_shot").best
     pairs, errors = np.unique(
         np.sort([answers, whole.labels], axis=0)[:, answers != whole.labels], return_counts=True, axis=1
     )
-    tasks = [("all classes", whole, draws.shots(4, seed)) for seed in draws.seeds[:5]]
+    tasks = [("all classes", whole, draws.shots(SHOTS[seed % 3], seed)) for seed in draws.seeds[:6]]
     for seed, pair in enumerate(pairs.T[np.argsort(-errors, kind="stable")[:PAIRS]] if draws.has_shots else ()):
         folder = whole.take(np.isin(whole.labels, pair), draws.only(pair), np.searchsorted(pair, whole.labels))
-        tasks.append(("two classes", folder, relabelled(draws.shots(4, seed), pair)))
+        tasks.append(("two classes", folder, relabelled(draws.shots(SHOTS[seed % 3], seed), pair)))
     for kind, folder, shots in tasks:
         for method in (name for name in of_stage("recommended") if shots or not row_of(name).takes_shots):
             scores = folder.scores(method, shots)

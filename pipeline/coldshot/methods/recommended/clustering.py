@@ -82,7 +82,8 @@ class Clustering:
             )
             head = head._replace(weights=weights, bias=bias)
         head = self._gaussians.finished(self._balanced(head, self._images.seen), clusters.means, clusters.weight)
-        temperature = 1 + TEMPERATURE_PER_WEIGHT * float(clusters.weight[0]) + SHOTS_TEMPERATURE * bool(self._shots)
+        temperature = 1 + TEMPERATURE_PER_WEIGHT * float(clusters.weight[0])
+        temperature = (temperature + SHOTS_TEMPERATURE) / self._shots.sharpening if self._shots else temperature
         return head._replace(temperature=temperature, fence=self._images.fence)
 
     def _means(self, sums: Floats, counts: Floats) -> Floats:

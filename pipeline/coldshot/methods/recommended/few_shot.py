@@ -18,6 +18,7 @@ WEIGHT = 0.1  # of the log-likelihood beside zero_shot's logit, at even odds and
 CORRECTION_WEIGHT = 0.005  # the same for shots that are corrections, at even odds that the second guess is wrong too
 UNTAUGHT_WEIGHT = 0.3  # of those, for a class without shots, whose mean is only inferred
 TEMPERATURE_PER_WEIGHT = 8.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
+MOST_SHARPENING, HALF_SHARPENED = 1.5, 20.0  # well-known means need less of that: by half at so many shots of a class
 MOST_JUDGED, MOST_SCATTERED = 4096, 32768  # shots that tell the text's errors, and the covariance. All tell the means
 
 
@@ -62,6 +63,12 @@ class Labelled:
             WEIGHT * odds * found.typical + CORRECTION_WEIGHT * found.second_odds * (1 - found.typical)
         )
 
+    @property
+    def sharpening(self) -> float:
+        """What the temperature is divided by."""
+        square = float(np.median(self.counts)) ** 2
+        return 1 + MOST_SHARPENING * square / (square + HALF_SHARPENED**2)
+
     def sums_about(self, centre: Floats) -> Floats:
         sums: Floats = self.sums + self.counts[:, None] * (self.moments.centre - centre)
         return sums
@@ -74,8 +81,9 @@ class Labelled:
             means[~self.taught] += _borrowed(self._classes, self.counts, means - anchors)
         by_class = weight * np.where(self.taught, 1, UNTAUGHT_WEIGHT).astype(np.float32)
         weights, bias = gaussians.log_likelihoods(means, by_class)
+        temperature = (1 + TEMPERATURE_PER_WEIGHT * weight) / self.sharpening
         head = Head.neutral(self._classes)._replace(
-            weights=weights, bias=bias, taught=self.taught, temperature=1 + TEMPERATURE_PER_WEIGHT * weight, blends=True
+            weights=weights, bias=bias, taught=self.taught, temperature=temperature, blends=True
         )
         return gaussians.finished(head, means, by_class) if finished else head
 
