@@ -18,7 +18,8 @@ WEIGHT = 0.1  # of the log-likelihood beside zero_shot's logit, at even odds and
 CORRECTION_WEIGHT = 0.005  # the same for shots that are corrections, at even odds that the second guess is wrong too
 UNTAUGHT_WEIGHT = 0.3  # of those, for a class without shots, whose mean is only inferred
 TEMPERATURE_PER_WEIGHT = 8.0  # the logits grow with the weight, and this keeps their softmax near the accuracy
-MOST_SHARPENING, HALF_SHARPENED = 1.5, 20.0  # well-known means need less of that: by half at so many shots of a class
+# Well-known means need less of that. Half of this sharpening comes at so many shots of a typical class.
+MOST_SHARPENING, HALF_SHARPENED = 1.5, 25.0
 MOST_JUDGED, MOST_SCATTERED = 4096, 32768  # shots that tell the text's errors, and the covariance. All tell the means
 
 
