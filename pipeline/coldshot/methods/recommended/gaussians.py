@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import inv
 
 from coldshot.methods.arrays import TINY, Floats
 from coldshot.methods.recommended.head import Head
@@ -87,7 +87,8 @@ class Gaussians:
         shape *= scales[:, None]
         self._shrinkage = SHRINKAGE * (WIDTH / freedom) ** 0.5
         shape[np.diag_indices_from(shape)] += self._shrinkage
-        self._factor = cho_factor(shape.T, overwrite_a=True, check_finite=False)
+        # Not a solve for each use: SciPy and NumPy each have their own threads, which in turns would halve the speed.
+        self._precision: Floats = inv(shape.T, overwrite_a=True, check_finite=False, assume_a="pos")
 
     def anchors(self, sums: Floats, counts: Floats) -> Floats:
         """Where each class's text puts its mean. `sums` (K, f) add up each class's `counts` images, less the centre.
@@ -104,7 +105,7 @@ class Gaussians:
     def log_likelihoods(self, means: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """Their weights (K, f) and bias (K,), each class's times its `weight`."""
         means = means[:, : len(self.centre)]
-        weights = cho_solve(self._factor, (means * self._scales).T, check_finite=False).T * self._scales
+        weights = (means * self._scales) @ self._precision * self._scales
         weights *= (weight * WIDTH * (1 + self._shrinkage))[:, None]
         return np.ascontiguousarray(weights), -(weights * (self.centre + means / 2)).sum(axis=1, dtype=np.float32)
 
