@@ -17,6 +17,7 @@ TEXT_IMAGES, SHOT_IMAGES = 6.0, 3.0  # how many images a class's text is worth i
 WEIGHT = 0.3  # of the log-likelihood beside zero_shot's logit, where that is wrong at even odds
 SOFTENING = 1.75  # the temperature at which an image is shared among the classes, so that it can still change sides
 HALF_SHOTS = 16.0  # with this many shots of each class, their own means count as much as those that EM finds
+UNEVEN_POWER = 4  # and EM's count for less by this power of how even the sizes look
 SIZE_WEIGHT = 3.0  # of the log of a class's estimated size, when the sizes look wholly uneven
 SIZE_FLOOR = 3.0  # images added to each size, so that no class is ruled out
 SIZE_CAP = 4.0  # times the mean size, or a class that the text favours would go on to take every image
@@ -73,9 +74,9 @@ class Clustering:
 
     def finished(self, clusters: Clusters) -> Head:
         head, first = clusters.head, self._first
-        if self._shots:
-            least = float(self._shots.counts.min())
-            kept = np.float32(least / (least + HALF_SHOTS))
+        if self._shots and (least := float(self._shots.counts.min())):
+            # In an uneven folder, EM drags the means of the rare classes into the common ones. The shots' stay put.
+            kept = np.float32(1 - HALF_SHOTS / (least + HALF_SHOTS) * _evenness(clusters.sizes) ** UNEVEN_POWER)
             weights, bias = (
                 head.weights + kept * (first.weights - head.weights),
                 head.bias + kept * (first.bias - head.bias),
