@@ -130,7 +130,7 @@ def test_the_gallery_of_50000_noisy_images_fits_and_every_filter_has_some():
     findings = SimpleNamespace(confidence=random.random(count), predictions=np.arange(count) % 100, tags=tags)
     hashes = [str(number) for number in range(count)]
     rows, pictures = gallery.choose(findings, hashes, dict.fromkeys(hashes, noisy))
-    assert (len(rows), 4e6 < len(pictures) * len(noisy) <= 5e6) == (count, True)
+    assert (len(rows), 4e6 < len(pictures) * len(noisy) <= 5e6) == (25_000, True)
     assert (tags["broken"][[*pictures]].sum(), len(set(findings.predictions[[*pictures]]))) == (20, 100)
 
 

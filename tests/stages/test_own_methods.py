@@ -37,7 +37,7 @@ def test_the_documented_method_appears_wherever_ours_do(vdt_project):
     assert ("nearest", "few_shot") in {(row["method"], row["against"]) for row in project.table("differences")}
     assert {row["shots"] for row in project.table("fewshot") if row["method"] == "nearest"} == {"1", "2"}
     for page in ("main/report.html", "summary.html"):
-        assert re.search(r"(?s)Your own.{0,80}<td>nearest</td>", (project.root / "results" / page).read_text())
+        assert re.search(r"(?s)Your own.{0,120}>nearest<", (project.root / "results" / page).read_text())
     assert re.search(r"Your own: +\n +nearest", project.run("coldshot", "results", "--all").output)
     stored = coldshot.Project(project.root).dataset().predictions("nearest")
     assert stored["prediction"].to_pylist() == [row["prediction"] for row in project.table()]

@@ -1,8 +1,5 @@
 """The data from which the report draws its gallery: a row for each image, and pictures for as many as fit."""
 
-import base64
-import gzip
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
@@ -15,7 +12,7 @@ from coldshot.methods.arrays import Indices
 from coldshot.methods.table import row_of
 from coldshot.report.html import picture, short
 
-MOST_ROWS, MOST_PICTURES, PICTURE_BYTES = 50_000, 2500, 5_000_000  # which keep the page near 10 MB
+MOST_ROWS, MOST_PICTURES, PICTURE_BYTES = 25_000, 2500, 5_000_000  # which keep the page near 10 MB
 SENTENCE, PHRASE = "sentence", "phrase"
 
 # From a kind of text, some rows of the predictions and a class for each, to that class's text that fits best.
@@ -48,10 +45,10 @@ def _in_turn(*lists: Iterable[int]) -> Iterator[int]:
     return (row for row in chain.from_iterable(zip_longest(*lists)) if row is not None)
 
 
-def packed(
+def data_of(
     findings: Findings, chosen: Chosen, metrics: Mapping[str, Any], explain: Explain, differences: Sequence[Any]
-) -> str:
-    """For report.js, as gzipped JSON in base64. A class is its number, and a share is in thousandths."""
+) -> dict[str, Any]:
+    """For report.js. A class is its number, and a share is in thousandths."""
     rows, names = chosen.rows, findings.names
     places = {row: place for place, row in enumerate(rows.tolist())}
     answers = findings.every_answer()
@@ -85,8 +82,7 @@ def packed(
         },
         "pictures": {places[row]: picture(webp) for row, webp in chosen.pictures.items()},
     }
-    data |= {"reasons": reasons, "texts": [*texts], "best": best, "differences": differences}
-    return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)).decode()
+    return data | {"reasons": reasons, "texts": [*texts], "best": best, "differences": differences}
 
 
 def _kind_of_reason(method: str, own: Sequence[str]) -> str | None:

@@ -19,6 +19,7 @@ def render(template: str, *folders: Path, **values: Any) -> str:
     loader = FileSystemLoader([PAGES, *folders])
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters |= {"short": short, "figure": _figure, "picture": picture}
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return pages.get_template(template).render(values)
 
 

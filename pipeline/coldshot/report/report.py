@@ -61,7 +61,7 @@ def write_report(
         counts={tag: int(mask.sum()) for tag, mask in findings.tags.items()},
         shown=set(files.images["path"].take(chosen.rows).to_pylist()),
         shown_count=len(chosen.rows),
-        gallery=gallery.packed(findings, chosen, metrics, explain, sheets["differences"].to_pylist()),
+        gallery=gallery.data_of(findings, chosen, metrics, explain, sheets["differences"].to_pylist()),
     )
 
 

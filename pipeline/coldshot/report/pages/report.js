@@ -2,15 +2,11 @@
 "use strict";
 
 const PAGE = 60, UNKNOWN = -2, CONTROLS = ["show", "class", "search", "sort", "method", "against"];
-let data, filter, limit;
+const data = JSON.parse($("data").textContent);
+for (const tag in data.tags) data.tags[tag] = new Set(data.tags[tag]);
+let filter, limit;
 
 const nameOf = index => data.names[index] ?? "none";
-
-async function unpack() {
-  const bytes = Uint8Array.from(atob($("data").textContent), letter => letter.charCodeAt(0));
-  data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  for (const tag in data.tags) data.tags[tag] = new Set(data.tags[tag]);
-}
 
 function matching() {
   const { answer, truth, answers, five } = data, [ours, theirs] = [answers[filter.method], answers[filter.against]];
@@ -117,18 +113,16 @@ function sortBy(heading) {
 for (const heading of document.querySelectorAll(".scroll thead th")) {
   heading.replaceChildren(element("button", { title: "Sort", onclick: () => sortBy(heading) }, heading.textContent));
 }
-unpack().then(() => {
-  for (const key of CONTROLS) {
-    $(key).oninput = () => {
-      const narrower = ["show", "class"].includes(key) ? { as: "", pair: "" } : {};
-      history[key === "search" && filter.search ? "replaceState" : "pushState"](null, "", `#${address({ ...filter, ...narrower, [key]: $(key).value })}`);
-      readAddress();
-    };
-  }
-  $("more").onclick = () => { limit += 4 * PAGE; draw(); };
-  addEventListener("hashchange", readAddress);
-  addEventListener("pageshow", () => setTimeout(readAddress));  // after the browser has put back its own idea of the controls
-  addEventListener("click", event => event.target.closest("a[href^='#show=']") && setTimeout(() => $("gallery").scrollIntoView()));
-  readAddress();
-  if (location.hash.startsWith("#show=") && !scrollY) $("gallery").scrollIntoView();
-});
+for (const key of CONTROLS) {
+  $(key).oninput = () => {
+    const narrower = ["show", "class"].includes(key) ? { as: "", pair: "" } : {};
+    history[key === "search" && filter.search ? "replaceState" : "pushState"](null, "", `#${address({ ...filter, ...narrower, [key]: $(key).value })}`);
+    readAddress();
+  };
+}
+$("more").onclick = () => { limit += 4 * PAGE; draw(); };
+addEventListener("hashchange", readAddress);
+addEventListener("pageshow", () => setTimeout(readAddress));  // after the browser has put back its own idea of the controls
+addEventListener("click", event => event.target.closest("a[href^='#show=']") && setTimeout(() => $("gallery").scrollIntoView()));
+readAddress();
+if (location.hash.startsWith("#show=") && !scrollY) $("gallery").scrollIntoView();
