@@ -16,6 +16,8 @@ from coldshot.encoders.checkpoint import Checkpoint
 from coldshot.encoders.device import has_int8
 from coldshot.encoders.fast import int8, selfcheck
 from coldshot.encoders.fast.vision import FastImages
+from coldshot.encoders.protocol import Pace
+from coldshot.encoders.streams import model_threads
 from coldshot.sources.decode import decode
 from coldshot.threads import in_order
 from samples import encoded, half_a_jpeg, picture, write_images
@@ -132,3 +134,20 @@ def test_only_a_large_jpeg_is_decoded_smaller_and_it_is_still_upright(mode, tmp_
     assert decode(encoded(picture(0, (900, 410))), 100).size == (900, 410)
     with pytest.raises(Exception, match="does not decode"):
         decode(half_a_jpeg(), 1)
+
+
+def test_a_thread_that_began_while_a_tower_ran_does_not_pass_its_count_on():
+    def default():
+        with ThreadPoolExecutor(1) as new:
+            return new.submit(torch.get_num_threads).result()
+
+    def run(count, meanwhile=int):
+        with model_threads(Pace(0, streams=1, threads=count)) as threads:
+            threads.submit(int).result()
+            meanwhile()
+
+    before = default()
+    with ThreadPoolExecutor(1) as caller:
+        run(before + 1, lambda: caller.submit(torch.get_num_threads).result())
+        caller.submit(run, 1).result()
+    assert default() == before

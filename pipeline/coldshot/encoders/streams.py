@@ -1,6 +1,6 @@
 """The threads that run a tower."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -27,9 +27,15 @@ def model_threads(pace: Pace) -> Iterator[Executor]:
 @shared
 @contextmanager
 def _borrowed_settings() -> Iterator[None]:
-    before = torch.get_num_threads()
+    # Each tower's thread also sets the default for later threads. The caller may have begun while that was changed.
+    before = _in_a_new_thread(torch.get_num_threads)
     try:
         with true_fp32(), attention_without_plans():
             yield
     finally:
-        torch.set_num_threads(before)  # each call also sets the default for later threads
+        _in_a_new_thread(lambda: torch.set_num_threads(before))
+
+
+def _in_a_new_thread[T](work: Callable[[], T]) -> T:
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
