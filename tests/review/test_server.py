@@ -95,6 +95,17 @@ def test_a_full_disk_and_a_killed_server_lose_no_answer(folder_project):
         assert [card["label"] for card in served.state("answered")["cards"]] == ["dog", "cat"]
 
 
+def test_an_answer_is_kept_for_later_if_the_file_was_saved_in_another_encoding(folder_project):
+    with review(folder_project, "--port", "0", "--by", "Zoë") as served:
+        first, second, *_ = ids(served.state())
+        served.state("check", (first, "cat"))
+        [file] = (folder_project.root / "labels/main").iterdir()
+        file.write_bytes(file.read_bytes().decode().encode("cp1252"))
+        save = [{"mode": "check", "answers": [[second, "dog", ""]]}]
+        status, why = served.request("state", {"mode": "check", "class": 0, "save": save})
+    assert (status, b"UTF-8" in why) == (507, True)  # after a 400, the page would drop the answer
+
+
 def test_two_teammates_answers_merge_in_git_and_the_later_counts(folder_project):
     project = folder_project
     project.commit()

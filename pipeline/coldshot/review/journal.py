@@ -2,6 +2,7 @@
 
 import csv
 import getpass
+import io
 import os
 import re
 import secrets
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from coldshot.errors import ColdshotError
-from coldshot.files import replacing
+from coldshot.files import read_text, replacing
 from coldshot.userfiles.spreadsheet import write_rows
 
 
@@ -51,8 +52,7 @@ class Journal:
     def _read(self) -> dict[str, dict[str, str]]:
         if not self.file.exists():
             return {}
-        with self.file.open(encoding="utf-8-sig", newline="") as file:
-            rows = list(reader := csv.DictReader(file))
+        rows = list(reader := csv.DictReader(io.StringIO(read_text(self.file))))
         by_hash = {row.get("sha256", ""): row for row in rows}
         if reader.fieldnames != COLUMNS.names or len(by_hash) < len(rows):
             raise ColdshotError(f"{self.file} has been edited. Start `coldshot review` again, which makes a new file.")
