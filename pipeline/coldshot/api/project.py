@@ -22,8 +22,7 @@ from coldshot.project.layout import DatasetPaths, choose_dataset
 from coldshot.project.outputs import Outputs
 from coldshot.project.params import project_params
 from coldshot.project.release import is_from_an_older_release
-from coldshot.sources.locating import locate
-from coldshot.sources.opening import Origin, open_source
+from coldshot.sources.opening import Origin
 from coldshot.sources.pictures import PathLike
 from coldshot.store.outputs.tables import read_table
 from coldshot.store.outputs.vectors import VectorStore
@@ -114,8 +113,7 @@ class Dataset:
                 raise ColdshotError("`only` takes the `accepted` images, which needs an audit: see `coldshot review`.")
             if not len(table := table.filter(table["accepted"])):
                 raise ColdshotError("No image is accepted. `coldshot results` says what would help.")
-        source = open_source(locate(origin.source, self._paths.root), origin.choices)
-        return sort_images(folder, table, source.read, link)
+        return sort_images(folder, table, origin.open(self._paths.root).read, link)
 
     def tasks(self, out: PathLike, *, prefix: str | None = None) -> str:
         """As `coldshot tasks`. It returns a line on what it did."""

@@ -36,16 +36,20 @@ class InProcess:
         return encode_images(partial(self._tower, "images", count), jobs, count, report)
 
     def _tower(self, kind: Kind, count: int) -> Any:
-        with _LOADING:
-            self._asked[kind] += count
-            int8 = self._precision == "fast" and self._asked[kind] >= WORTH_ROUNDING[kind]
-            if kind not in self._towers or (int8 and kind not in self._settled and not self._towers[kind].pace.on_card):
+        self._asked[kind] += count
+        int8 = self._precision == "fast" and self._asked[kind] >= WORTH_ROUNDING[kind]
+        if not self._is_ready(kind, int8):  # a loaded tower waits for no other model's loading
+            with _LOADING:
                 from coldshot.encoders.fast.selfcheck import load_tower  # torch takes seconds to import
 
-                device = self._device or settings.device()
-                self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, device, int8)
-                self._settled |= {kind} if int8 else set()
-            return self._towers[kind]
+                if not self._is_ready(kind, int8):
+                    device = self._device or settings.device()
+                    self._towers[kind] = load_tower(kind, self._checkpoint, self._precision, device, int8)
+                    self._settled |= {kind} if int8 else set()
+        return self._towers[kind]
+
+    def _is_ready(self, kind: Kind, int8: bool) -> bool:
+        return kind in self._towers and (not int8 or kind in self._settled or self._towers[kind].pace.on_card)
 
 
 class OnRay:

@@ -32,7 +32,6 @@ MOST_HELD = 300_000  # rows of vectors to keep in memory, which takes 2 GB. More
 class Fit(NamedTuple):
     """Each array has a row for each distinct image, in the store's order."""
 
-    method: str
     given: Given
     scores: Scores
     confidence: NDArray[np.float64]
@@ -68,7 +67,7 @@ class Learner:
         decisions = Decisions(wanted.threshold, calibration)
         queue = np.lexsort((log_odds(scores), ~scores.doubtful))
         audit = self._audit(scores, given, decisions)
-        return Fit(method, given, scores, decisions.confidence(scores), decisions.accepted(scores), queue, audit)
+        return Fit(given, scores, decisions.confidence(scores), decisions.accepted(scores), queue, audit)
 
     @cached_property
     def _blended(self) -> list[Sight]:

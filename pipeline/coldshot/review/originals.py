@@ -5,17 +5,15 @@ import threading
 from collections.abc import Collection
 from functools import cached_property
 
-from PIL import Image
-
 from coldshot.console import say
 from coldshot.dataset.thumbnails import read_thumbnails
 from coldshot.errors import ColdshotError
 from coldshot.files import read_json
 from coldshot.project.layout import DatasetPaths
-from coldshot.sources.decode import decoding
 from coldshot.sources.jobs import LocalFiles
 from coldshot.sources.opening import Origin
 from coldshot.sources.source import Source
+from coldshot.sources.thumbnail import reduced
 
 SIDES = {"small": 400, "large": 1600, "original": 16_000}  # browsers show nothing much larger than the last
 MOST_KEPT_BYTES = 2**29
@@ -33,10 +31,7 @@ class Originals:
         """Its bytes and their media type. It is decoded as for the model, so no file reaches the browser as it is."""
         try:
             if data := self._read(sha256):
-                with decoding(data, least_side=SIDES[size]) as (image, _):
-                    image.thumbnail((SIDES[size], SIDES[size]))
-                plain = Image.frombytes("RGB", image.size, image.tobytes())  # without the file's colour profile
-                plain.save(buffer := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+                reduced(data, SIDES[size]).save(buffer := io.BytesIO(), "JPEG", quality=92, subsampling=0)
                 return buffer.getvalue(), "image/jpeg"
         except (ColdshotError, OSError) as error:
             say(f"A thumbnail stands in for an image: {error}")
@@ -46,12 +41,13 @@ class Originals:
         with self._reading:
             if sha256 in self._kept or not self._source:
                 return self._kept.get(sha256)
-            if isinstance(files := self._source.read([sha256]), LocalFiles):
-                return dict(files).get(sha256)
             # An archive is read from its start, so one pass takes all that will soon be wanted.
             self._kept = {key: data for key, data in self._kept.items() if key in self.expected}
+            files = self._source.read({sha256, *self.expected} - self._kept.keys())
+            if isinstance(files, LocalFiles):
+                return dict(LocalFiles({key: path for key, path in files.paths.items() if key == sha256})).get(sha256)
             room = MOST_KEPT_BYTES - sum(map(len, self._kept.values()))
-            for key, data in self._source.read({sha256, *self.expected} - self._kept.keys()):
+            for key, data in files:
                 if (room := room - len(data)) > 0 or key == sha256:
                     self._kept[key] = data
             return self._kept.get(sha256)

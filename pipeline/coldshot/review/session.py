@@ -16,7 +16,6 @@ from coldshot.dataset.audits import draw_key
 from coldshot.dataset.label_use import NONE, UNSURE, files_of
 from coldshot.errors import ColdshotError
 from coldshot.methods.arrays import Indices
-from coldshot.methods.ranking import PLACES
 from coldshot.project.fingerprints.sources import label_fingerprint, stored_before
 from coldshot.project.layout import DatasetPaths
 from coldshot.project.outputs import Outputs
@@ -44,9 +43,8 @@ class Session:
         self._files = {
             row["sha256"]: row for row in outputs.files.images.select(["sha256", "path", "label"]).to_pylist()
         }
-        self._is_shown = np.array(
-            [sha256 in self._files for sha256 in self._images.hashes]
-        )  # not a calibration split's
+        # The store also holds the images of a calibration split.
+        self._is_shown = np.array([sha256 in self._files for sha256 in self._images.hashes])
         self._lock, self._changed = threading.Lock(), threading.Event()
         self._unread: dict[str, Answer] = {}  # saved since the last fit began
         self._corrected: dict[str, bool] = {}  # by hash, for this run's answers to the images most worth a look
@@ -117,7 +115,7 @@ class Session:
         classes, shares = fit.scores.take(np.array([row])).likeliest(fit.confidence[[row]])
         return card | {
             "path": self._files[sha256]["path"],
-            "guesses": [*zip(classes[0, :PLACES].tolist(), shares[0].round(3).tolist(), strict=True)],
+            "guesses": [*zip(classes[0].tolist(), shares[0].round(3).tolist(), strict=True)],
             "stray": bool(fit.scores.stray[row]),
             "blank": bool(fit.scores.is_blank[row]),
             "dataset": self._files[sha256]["label"],

@@ -35,8 +35,8 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         return self.source
 
-    def open(self) -> Source:
-        return open_source(locate(self.source), self.choices)
+    def open(self, project: Path = Path()) -> Source:
+        return open_source(locate(self.source, project), self.choices)
 
 
 def open_source(path: Path, choices: Choices = Choices()) -> Source:  # noqa: B008 a tuple

@@ -28,10 +28,8 @@ CPU = torch.device("cpu")
 def load_tower(kind: Kind, checkpoint: Checkpoint, precision: str, asked_device: str | None, int8: bool = True) -> Any:
     """An `ImageTower` or a `TextTower`. Without `int8` no weights are rounded, but those of an earlier run are used."""
     device = choose_device(asked_device)
-    verdicts = [Verdict(kind, checkpoint, device, tried) for tried in (True, int8 or not has_int8(device))]
-    plan = Plan() if precision == "exact" else verdicts[0].read() or verdicts[1].read()
     try:
-        plan, tower = (plan, None) if plan else _check(kind, checkpoint, device, verdicts[1])
+        plan, tower = (Plan(), None) if precision == "exact" else _quickest(kind, checkpoint, device, int8)
         tower = tower or plan.build(kind, checkpoint, device)
     except Exception as error:
         if not is_out_of_memory(error):
@@ -52,6 +50,14 @@ def holds(vectors: NDArray[np.float32], expected: NDArray[np.float32]) -> bool:
     return bool(
         cosines.mean(axis=0).min() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE and stretch.max() <= MOST_STRETCH
     )
+
+
+def _quickest(kind: Kind, checkpoint: Checkpoint, device: torch.device, int8: bool) -> tuple[Plan, Any]:
+    """As `_check`, unless an earlier one is on record. A whole check serves a small job too."""
+    for tries_int8 in (True,) if int8 or not has_int8(device) else (True, False):
+        if plan := (verdict := Verdict(kind, checkpoint, device, tries_int8)).read():
+            return plan, None
+    return _check(kind, checkpoint, device, verdict)
 
 
 def _check(kind: Kind, checkpoint: Checkpoint, device: torch.device, verdict: Verdict) -> tuple[Plan, Any]:
